@@ -1,0 +1,19 @@
+//! What Frametrace's recorder and digest share: the trace file's events and their writer, the summary line, and
+//! the one implementation of each definition that both need. `docs/trace-format.md` describes the bytes.
+
+mod event;
+mod fold;
+mod percentile;
+mod summary;
+mod union;
+mod writer;
+
+pub use event::{Argument, CounterUnit, EndedBy, Mark, Slice, Value, names};
+pub use fold::{Nesting, Totals};
+pub use percentile::{FrameTimes, percentile};
+pub use summary::{Identity, Summary, SummaryWindow, rounded_ms};
+pub use union::Union;
+pub use writer::{Durations, Header, TraceWriter, Trailer};
+
+/// The trace format's version, written first in every file.
+pub const VERSION: u32 = 1;

@@ -1,0 +1,116 @@
+//! The summary line: a superset of AnyPS5's, with its keys in its order.
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use crate::FrameTimes;
+
+/// Nanoseconds as milliseconds with three decimals.
+pub fn rounded_ms(ns: f64) -> f64 {
+    (ns / 1e3).round() / 1e3
+}
+
+/// What ran, and on what. It names no user, host, path or command line.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Identity {
+    /// The build's label.
+    pub commit: String,
+    /// Whether the source tree had changes, if known.
+    pub dirty: Option<bool>,
+    /// The `FRAMETRACE_*` and `APS5_*` variables, with paths masked.
+    pub env: BTreeMap<String, String>,
+    /// The device's name; empty without one.
+    pub gpu: String,
+    /// The driver's name and version; empty without a device.
+    pub driver: String,
+    /// The system's name and release.
+    pub os: String,
+    /// The processor's name. It comes with the next two or not at all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cpu: Option<String>,
+    /// Hardware threads.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cpu_threads: Option<u64>,
+    /// Installed memory.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub memory_mib: Option<u64>,
+    /// The id of the game or scene. It comes with the next two or not at all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title_id: Option<String>,
+    /// Its name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    /// Its version, which may be empty.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub content_version: Option<String>,
+    /// `<width>x<height>`; empty when unknown.
+    pub resolution: String,
+}
+
+/// The frames that a summary covers.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct SummaryWindow {
+    /// How they were chosen, such as `frames 50:200`.
+    pub spec: String,
+    /// The first frame's number.
+    pub first_present: u64,
+    /// From the first frame's start to the last one's end.
+    pub ms: f64,
+}
+
+/// One window or interval of a run.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Summary {
+    /// What ran, and on what.
+    #[serde(flatten)]
+    pub identity: Identity,
+    /// The frames covered.
+    pub window: SummaryWindow,
+    /// On interval lines, seconds from the run's first frame.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub interval_start_s: Option<f64>,
+    /// Likewise.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub interval_end_s: Option<f64>,
+    /// The number of frames.
+    pub presents: u64,
+    /// `None` without a whole frame.
+    pub frame_ms: Option<FrameTimes>,
+    /// `None` when the GPU was not timed.
+    pub gpu_busy_ms_per_present: Option<f64>,
+    /// The busy share of each thread whose name starts with `queue worker `.
+    pub worker_busy_pct: IndexMap<String, f64>,
+    /// Every span name's total over all threads.
+    pub phase_totals_ms: BTreeMap<String, f64>,
+    /// The eight largest totals, per frame.
+    pub top_phases_ms_per_frame: IndexMap<String, f64>,
+    /// Whether the trace lacks something that these figures include.
+    pub trace_dropped: bool,
+    /// The trace's file name; empty on interval lines.
+    pub trace: String,
+    /// The format's version; `None` on AnyPS5's own lines, which lack this key and the following ones.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub frametrace: Option<u32>,
+    /// What ended frames.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub frame_source: String,
+    /// The program ended, or a limit was reached, before the window or interval did.
+    pub cut_short: bool,
+    /// Every span name's self time over all threads.
+    pub phase_self_ms: BTreeMap<String, f64>,
+    /// The span names that are declared waits.
+    pub waits: Vec<String>,
+    /// Each counter's last value.
+    pub counters: BTreeMap<String, f64>,
+    /// The last value of each memory tag.
+    pub live_bytes: BTreeMap<String, i64>,
+    /// The process's resident memory at the end.
+    pub resident_mib: Option<f64>,
+    /// What a reader of these figures should know.
+    pub notes: Vec<String>,
+}

@@ -1,0 +1,224 @@
+//! Streams events into one gzip member of Chrome trace-event JSON.
+//!
+//! Within an event the keys that repeat come first and the times last, so that deflate covers everything up to the
+//! first new digit with one match.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use serde::{Deserialize, Serialize};
+
+use crate::{CounterUnit, EndedBy, Identity, Mark, Slice, Summary, Totals, names};
+
+const COMPRESSION_LEVEL: u32 = 6;
+const CHUNK_BYTES: usize = 64 * 1024;
+
+/// What comes before the events, under the key `otherData`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Header {
+    /// The format's version: [`crate::VERSION`].
+    pub frametrace: u32,
+    /// How the frames were chosen, such as `frames 50:200`.
+    pub window: String,
+    /// What ends frames.
+    pub frame_source: String,
+    /// Spans shorter than this are folded.
+    pub fold_below_ns: u64,
+    /// What ran, as far as it was known when the window opened.
+    pub identity: Identity,
+}
+
+/// The distribution of one name's span lengths, folded or not.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Durations {
+    /// Each occupied hdrhistogram bucket, in order, as its highest length in nanoseconds and its count.
+    pub buckets: Vec<(u64, u64)>,
+}
+
+/// What comes after the events.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Trailer {
+    /// By span name.
+    pub durations: BTreeMap<String, Durations>,
+    /// The window's summary line.
+    pub summary: Option<Summary>,
+}
+
+/// Writes one trace. Dropping it without [`TraceWriter::finish`] leaves the JSON open.
+pub struct TraceWriter<W: Write> {
+    encoder: GzEncoder<W>,
+    text: Vec<u8>,
+    /// What separates an event's phase from its track: the process id.
+    process_keys: String,
+}
+
+impl<W: Write> TraceWriter<W> {
+    /// Starts a trace of process `pid`.
+    pub fn new(out: W, pid: u32, header: &Header) -> io::Result<Self> {
+        let mut writer = Self {
+            encoder: GzEncoder::new(out, Compression::new(COMPRESSION_LEVEL)),
+            text: Vec::with_capacity(2 * CHUNK_BYTES),
+            process_keys: format!(r#"","pid":{pid},"tid":"#),
+        };
+        writer.json(r#"{"otherData":"#, header)?;
+        writer.raw(",\"traceEvents\":[\n");
+        write!(writer.text, r#"{{"ph":"M","pid":{pid},"tid":0,"name":"process_name","ts":0"#)?;
+        writer.json(r#","args":{"name":"#, header.identity.title.as_deref().unwrap_or("program"))?;
+        writer.raw("}}");
+        Ok(writer)
+    }
+
+    /// Names a track; the last name stands. GPU tracks all have one name, and say which `queue` they are.
+    pub fn track(&mut self, track: u32, name: &str, queue: Option<&str>) -> io::Result<()> {
+        self.open("M", track, "thread_name")?;
+        self.json(r#","ts":0,"args":{"name":"#, name)?;
+        if let Some(queue) = queue {
+            self.json(r#","queue":"#, queue)?;
+        }
+        self.close("}}")
+    }
+
+    /// Writes a slice. A child must come before its parent.
+    pub fn slice(&mut self, slice: &Slice<'_>) -> io::Result<()> {
+        self.open("X", slice.track, slice.name)?;
+        self.category(slice.is_wait, names::WAIT)?;
+        for (index, argument) in slice.arguments.iter().enumerate() {
+            self.json(if index == 0 { r#","args":{"# } else { "," }, &argument.key)?;
+            self.json(":", &argument.value)?;
+        }
+        if !slice.arguments.is_empty() {
+            self.raw("}");
+        }
+        match slice.ended_by {
+            Some(EndedBy::Thread { track, at_ns }) => {
+                self.json(r#","by_tid":"#, &track)?;
+                self.microseconds(r#","by_ts":"#, at_ns);
+            }
+            Some(EndedBy::Batch(batch)) => self.json(r#","by_batch":"#, &batch)?,
+            None => {}
+        }
+        self.microseconds(r#","ts":"#, slice.start_ns);
+        self.microseconds(r#","dur":"#, slice.duration_ns.cast_signed());
+        if let Some(self_ns) = slice.self_ns {
+            self.microseconds(r#","self":"#, self_ns.cast_signed());
+        }
+        self.close("}")
+    }
+
+    /// Writes the totals of folded spans that ended on `track` in the frame that starts at `at_ns`, or, with
+    /// `until_ns`, at any time up to then. The spans are all waits or all work.
+    pub fn folded<'a>(
+        &mut self,
+        track: u32,
+        (at_ns, until_ns): (i64, Option<i64>),
+        are_waits: bool,
+        totals: impl IntoIterator<Item = (&'a str, Totals)>,
+    ) -> io::Result<()> {
+        self.open("i", track, names::FOLDED)?;
+        self.category(are_waits, names::WAIT)?;
+        self.microseconds(r#","s":"t","ts":"#, at_ns);
+        if let Some(until_ns) = until_ns {
+            self.microseconds(r#","until":"#, until_ns);
+        }
+        self.raw(r#","args":{"#);
+        for (index, (name, totals)) in totals.into_iter().enumerate() {
+            self.json(if index == 0 { "" } else { "," }, name)?;
+            self.json(":", &[totals.count, totals.total_ns, totals.self_ns])?;
+        }
+        self.close("}}")
+    }
+
+    /// Opens frame `number`.
+    pub fn present(&mut self, track: u32, at_ns: i64, number: u64) -> io::Result<()> {
+        self.open("i", track, names::PRESENT)?;
+        self.json(r#","s":"g","args":{"present":"#, &number)?;
+        self.microseconds(r#"},"ts":"#, at_ns);
+        self.close("}")
+    }
+
+    /// Writes a counter's value. Counters belong to no thread, since AnyPS5's digest would take them for its time.
+    pub fn counter(&mut self, name: &str, unit: CounterUnit, at_ns: i64, value: f64) -> io::Result<()> {
+        self.open("C", 0, name)?;
+        self.category(unit == CounterUnit::Bytes, names::BYTES)?;
+        self.microseconds(r#","ts":"#, at_ns);
+        self.json(r#","args":{"value":"#, &value)?;
+        self.close("}}")
+    }
+
+    /// Writes a mark, about one track or about track 0, the whole trace.
+    pub fn mark(&mut self, track: u32, at_ns: i64, mark: &Mark) -> io::Result<()> {
+        let tagged = serde_json::to_value(mark)?;
+        self.open("i", track, &tagged["name"])?;
+        self.microseconds(if track == 0 { r#","s":"p","ts":"# } else { r#","s":"t","ts":"# }, at_ns);
+        self.json(r#","args":"#, &tagged["args"])?;
+        self.close("}")
+    }
+
+    /// Makes everything written so far readable, should the file end here.
+    pub fn flush(&mut self) -> io::Result<()> {
+        self.compress()?;
+        self.encoder.flush()
+    }
+
+    /// Where the compressed bytes go.
+    pub fn output(&self) -> &W {
+        self.encoder.get_ref()
+    }
+
+    /// Closes the JSON and the gzip member.
+    pub fn finish(mut self, trailer: &Trailer) -> io::Result<W> {
+        self.json("\n],\n\"durations\":", &trailer.durations)?;
+        self.json(",\n\"summary\":", &trailer.summary)?;
+        self.raw("}\n");
+        self.compress()?;
+        self.encoder.finish()
+    }
+
+    fn open(&mut self, phase: &str, track: u32, name: &(impl Serialize + ?Sized)) -> io::Result<()> {
+        self.raw(",\n{\"ph\":\"");
+        self.raw(phase);
+        self.text.extend_from_slice(self.process_keys.as_bytes());
+        self.raw(itoa::Buffer::new().format(track));
+        self.json(r#","name":"#, name)
+    }
+
+    fn category(&mut self, applies: bool, category: &str) -> io::Result<()> {
+        if applies { self.json(r#","cat":"#, category) } else { Ok(()) }
+    }
+
+    fn close(&mut self, braces: &str) -> io::Result<()> {
+        self.raw(braces);
+        if self.text.len() >= CHUNK_BYTES { self.compress() } else { Ok(()) }
+    }
+
+    fn compress(&mut self) -> io::Result<()> {
+        let result = self.encoder.write_all(&self.text);
+        self.text.clear();
+        result
+    }
+
+    fn raw(&mut self, text: &str) {
+        self.text.extend_from_slice(text.as_bytes());
+    }
+
+    fn json(&mut self, before: &str, value: &(impl Serialize + ?Sized)) -> io::Result<()> {
+        self.raw(before);
+        Ok(serde_json::to_writer(&mut self.text, value)?)
+    }
+
+    fn microseconds(&mut self, before: &str, ns: i64) {
+        self.raw(before);
+        if ns < 0 {
+            self.raw("-");
+        }
+        let (whole, fraction) = (ns.unsigned_abs() / 1000, ns.unsigned_abs() % 1000);
+        self.raw(itoa::Buffer::new().format(whole));
+        let digit = |place: u64| b'0' + (fraction / place % 10) as u8;
+        self.text.extend_from_slice(&[b'.', digit(100), digit(10), digit(1)]);
+    }
+}
