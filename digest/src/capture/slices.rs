@@ -1,0 +1,167 @@
+//! The slices of one track, in columns.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use frametrace_format::EndedBy;
+
+use crate::NameId;
+
+/// One timed region: a row of [`Slices`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Slice {
+    /// The span's name.
+    pub name: NameId,
+    /// When it began, on the file's clock.
+    pub start_ns: i64,
+    /// When it ended; never before it began.
+    pub end_ns: i64,
+    /// Its length less its children's, folded or not.
+    pub self_ns: u64,
+    /// The GPU batch that it is or that it submitted; 0 for none.
+    pub batch: u64,
+    /// Whether it was declared a wait.
+    pub is_wait: bool,
+    /// What ended the wait. A thread is given by its `tid`.
+    pub ended_by: Option<EndedBy>,
+}
+
+impl Slice {
+    /// Stands for a self time that the nesting will give, while a track is being read.
+    pub(crate) const IMPLIED_SELF: u64 = u64::MAX;
+
+    /// Its whole length.
+    pub fn duration_ns(&self) -> u64 {
+        self.end_ns.abs_diff(self.start_ns)
+    }
+
+    pub(crate) fn order(&self) -> (i64, Reverse<i64>) {
+        (self.end_ns, Reverse(self.start_ns))
+    }
+}
+
+/// How time in which two children overlap is taken from their parent.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum ChildOverlap {
+    TakenOnce,
+    /// As Frametrace's recorder assumes: it writes the self time wherever the plain sum does not give it.
+    TakenForEach,
+}
+
+/// A track's slices in the order in which they ended, a child before its parent.
+#[derive(Debug, Default)]
+pub struct Slices {
+    name: Vec<NameId>,
+    start_ns: Vec<i64>,
+    end_ns: Vec<i64>,
+    self_ns: Vec<u64>,
+    batch: Sparse<u64>,
+    is_wait: Sparse<bool>,
+    ended_by: Sparse<Option<EndedBy>>,
+}
+
+impl Slices {
+    /// How many there are.
+    pub fn count(&self) -> usize {
+        self.name.len()
+    }
+
+    /// All of them, in order.
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = Slice> + ExactSizeIterator {
+        self.rows(0..self.count())
+    }
+
+    /// Those that end after the span's start and by its end.
+    pub fn ending_in(&self, span_ns: Range<i64>) -> impl DoubleEndedIterator<Item = Slice> + ExactSizeIterator {
+        let ended_by = |at_ns| self.end_ns.partition_point(|&end| end <= at_ns);
+        self.rows(ended_by(span_ns.start)..ended_by(span_ns.end))
+    }
+
+    fn rows(&self, indices: Range<usize>) -> impl DoubleEndedIterator<Item = Slice> + ExactSizeIterator {
+        indices.map(|index| Slice {
+            name: self.name[index],
+            start_ns: self.start_ns[index],
+            end_ns: self.end_ns[index],
+            self_ns: self.self_ns[index],
+            batch: self.batch.get(index),
+            is_wait: self.is_wait.get(index),
+            ended_by: self.ended_by.get(index),
+        })
+    }
+
+    #[inline]
+    pub(crate) fn push(&mut self, slice: &Slice) {
+        let index = self.count();
+        self.name.push(slice.name);
+        self.start_ns.push(slice.start_ns);
+        self.end_ns.push(slice.end_ns);
+        self.self_ns.push(slice.self_ns);
+        self.batch.set_last(index, slice.batch);
+        self.is_wait.set_last(index, slice.is_wait);
+        self.ended_by.set_last(index, slice.ended_by);
+    }
+
+    /// Puts the rows in order and works out the implied self times. Of rows with equal times, the earlier is the child.
+    pub(crate) fn settle(&mut self, overlap: ChildOverlap) {
+        let keys = || self.end_ns.iter().zip(&self.start_ns).map(|(&end, &start)| (end, Reverse(start)));
+        if !keys().is_sorted() {
+            let mut order: Vec<(_, u32)> = keys().zip(0..).collect();
+            order.sort_unstable();
+            self.reorder(&order.into_iter().map(|(_, index)| index).collect::<Vec<_>>());
+        }
+        self.imply_self_times(overlap);
+    }
+
+    fn reorder(&mut self, order: &[u32]) {
+        fn gather<T: Copy + Default>(column: &mut Vec<T>, order: &[u32]) {
+            if !column.is_empty() {
+                *column = order.iter().map(|&index| column.get(index as usize).copied().unwrap_or_default()).collect();
+            }
+        }
+        gather(&mut self.name, order);
+        gather(&mut self.start_ns, order);
+        gather(&mut self.end_ns, order);
+        gather(&mut self.self_ns, order);
+        gather(&mut self.batch.0, order);
+        gather(&mut self.is_wait.0, order);
+        gather(&mut self.ended_by.0, order);
+    }
+
+    /// A slice's parent is the first to end of those that contain it, as [`frametrace_format::Nesting`] assumes.
+    fn imply_self_times(&mut self, overlap: ChildOverlap) {
+        let mut orphans: Vec<(i64, i64)> = Vec::new();
+        for ((&start, &end), self_ns) in self.start_ns.iter().zip(&self.end_ns).zip(&mut self.self_ns) {
+            let (mut own_ns, mut covered_from) = (end.abs_diff(start), end);
+            while let Some((child_start, child_end)) = orphans.pop_if(|(child_start, _)| *child_start >= start) {
+                own_ns = own_ns.saturating_sub(child_end.min(covered_from).abs_diff(child_start));
+                if overlap == ChildOverlap::TakenOnce {
+                    covered_from = child_start;
+                }
+            }
+            if *self_ns == Slice::IMPLIED_SELF {
+                *self_ns = own_ns;
+            }
+            orphans.push((start, end));
+        }
+    }
+}
+
+/// A column that many traces never use: it ends at its last value that is not the default.
+#[derive(Debug, Default)]
+struct Sparse<T>(Vec<T>);
+
+impl<T: Copy + Default + PartialEq> Sparse<T> {
+    fn get(&self, index: usize) -> T {
+        self.0.get(index).copied().unwrap_or_default()
+    }
+
+    #[inline]
+    fn set_last(&mut self, index: usize, value: T) {
+        if value != T::default() {
+            if self.0.len() < index {
+                self.0.resize(index, T::default());
+            }
+            self.0.push(value);
+        }
+    }
+}

@@ -1,0 +1,213 @@
+//! Turns events into a [`Capture`].
+
+use foldhash::{HashMap, HashSet};
+use frametrace_format::{EndedBy, names};
+use indexmap::IndexMap;
+
+use super::event::{Event, Id};
+use super::track::{Edge, TrackBuilder, Unpaired};
+use crate::capture::ChildOverlap;
+use crate::read::error::{MAX_EVENTS, MAX_NAME_BYTES, MAX_TRACKS, Problem};
+use crate::read::json::Text;
+use crate::{Capture, Counter, NameId, Slice, Warning};
+
+/// A `pid` or `tid`. A number and the string that spells it are the same id.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum IdKey {
+    Number(u64),
+    Text(NameId),
+}
+
+#[derive(Default)]
+pub(in crate::read) struct Builder {
+    pub(super) capture: Capture,
+    pub(super) tracks: Vec<TrackBuilder>,
+    /// Each `present`'s time and number.
+    pub(super) presents: Vec<(i64, Option<u64>)>,
+    pub(super) window_end_ns: Option<i64>,
+    /// Untimed batches by reason.
+    pub(super) untimed: IndexMap<String, u64>,
+    pub(super) unusable_events: u64,
+    /// Names of instants that were found not to be marks.
+    pub(super) plain_instants: HashSet<NameId>,
+    events: u64,
+    /// By the bytes in the file, which spares decoding a name each time.
+    names_by_spelling: HashMap<Box<[u8]>, NameId>,
+    tracks_by_id: HashMap<(IdKey, IdKey), usize>,
+    /// Most events are on the track of the one before.
+    last_track: Option<((IdKey, IdKey), usize)>,
+    counters_by_key: HashMap<(usize, NameId, NameId), usize>,
+}
+
+impl Builder {
+    pub fn has_events(&self) -> bool {
+        self.events > 0
+    }
+
+    #[inline(always)]
+    pub(super) fn add(&mut self, event: &Event<'_>) -> Result<(), Problem> {
+        self.events += u64::from(event.phase != 0);
+        if self.events > MAX_EVENTS {
+            return Err(Problem::TooManyEvents);
+        }
+        match (event.phase, event.at_ns, event.duration_ns) {
+            (b'X', Some(start_ns), Some(duration_ns @ 0..)) => self.add_slice(event, start_ns, duration_ns)?,
+            (b'B', Some(at_ns), _) => {
+                let edge = Edge::Begin { name: self.name(event.name)?, is_wait: event.category.is(names::WAIT) };
+                self.track(event)?.edges.push((at_ns, edge));
+            }
+            (b'E', Some(at_ns), _) => self.track(event)?.edges.push((at_ns, Edge::End)),
+            (b'i' | b'I', Some(at_ns), _) => self.add_instant(event, at_ns)?,
+            (b'C', Some(at_ns), _) => self.add_counter(event, at_ns)?,
+            (b'X' | b'B' | b'E' | b'i' | b'I' | b'C', ..) => self.unusable_events += 1,
+            (0, Some(_), _) => self.unusable_events += 1,
+            (b'M', ..) if event.name.is("thread_name") => self.name_track(event)?,
+            // Async, flow, sample and object events are not time spent on a thread.
+            _ => {}
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn add_slice(&mut self, event: &Event<'_>, start_ns: i64, duration_ns: i64) -> Result<(), Problem> {
+        let mut slice = Slice {
+            name: self.name(event.name)?,
+            start_ns,
+            end_ns: start_ns + duration_ns,
+            self_ns: event.self_ns.map_or(Slice::IMPLIED_SELF, |ns| ns.clamp(0, duration_ns).cast_unsigned()),
+            batch: event.batch,
+            is_wait: event.category.is(names::WAIT),
+            ended_by: event.by_batch.map(EndedBy::Batch),
+        };
+        if let (Some(Ok(track)), Some(at_ns)) = (event.by_thread.map(u32::try_from), event.by_ns) {
+            slice.ended_by = Some(EndedBy::Thread { track, at_ns });
+        }
+        let children_come_first = self.capture.header.is_some();
+        let builder = self.track(event)?;
+        if children_come_first {
+            builder.track.slices.push(&slice);
+        } else {
+            builder.add(&slice);
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn add_counter(&mut self, event: &Event<'_>, at_ns: i64) -> Result<(), Problem> {
+        let (track, name) = (self.track_index(event)?, self.name(event.name)?);
+        for (key, json) in event.each_argument() {
+            let Ok(value) = serde_json::from_slice(json) else { continue };
+            let series = self.name(key)?;
+            let counters = &mut self.capture.counters;
+            let index = *self.counters_by_key.entry((track, name, series)).or_insert_with(|| {
+                let is_bytes = event.category.is(names::BYTES);
+                counters.push(Counter { track, name, series, is_bytes, samples: Vec::new() });
+                counters.len() - 1
+            });
+            counters[index].samples.push((at_ns, value));
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn name_track(&mut self, event: &Event<'_>) -> Result<(), Problem> {
+        let track = &mut self.track(event)?.track;
+        if let Some(name) = event.argument("name") {
+            track.name = bounded(name)?;
+        }
+        track.queue = event.argument("queue").map(bounded).transpose()?;
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn name(&mut self, text: Text<'_>) -> Result<NameId, Problem> {
+        match self.names_by_spelling.get(text.raw) {
+            Some(&name) => Ok(name),
+            None => self.new_name(text),
+        }
+    }
+
+    #[cold]
+    fn new_name(&mut self, text: Text<'_>) -> Result<NameId, Problem> {
+        let name = self.capture.names.intern(&bounded(text)?);
+        self.names_by_spelling.insert(text.raw.into(), name);
+        Ok(name)
+    }
+
+    #[inline(always)]
+    pub(super) fn track(&mut self, event: &Event<'_>) -> Result<&mut TrackBuilder, Problem> {
+        let index = self.track_index(event)?;
+        Ok(&mut self.tracks[index])
+    }
+
+    #[inline(always)]
+    fn track_index(&mut self, event: &Event<'_>) -> Result<usize, Problem> {
+        let ids = (self.id_key(event.process)?, self.id_key(event.thread)?);
+        match self.last_track {
+            Some((last, index)) if last == ids => Ok(index),
+            _ => self.switch_track(ids),
+        }
+    }
+
+    #[inline(always)]
+    fn id_key(&mut self, id: Id<'_>) -> Result<IdKey, Problem> {
+        match id {
+            Ok(number) => Ok(IdKey::Number(number)),
+            Err(text) => self.name(text).map(IdKey::Text),
+        }
+    }
+
+    fn switch_track(&mut self, ids: (IdKey, IdKey)) -> Result<usize, Problem> {
+        let index = *self.tracks_by_id.entry(ids).or_insert(self.tracks.len());
+        if index == MAX_TRACKS {
+            return Err(Problem::TooManyTracks);
+        }
+        if index == self.tracks.len() {
+            let mut builder = TrackBuilder::default();
+            let track = &mut builder.track;
+            [track.process_id, track.thread_id] = [ids.0, ids.1].map(|id| match id {
+                IdKey::Number(number) => number.to_string(),
+                IdKey::Text(name) => self.capture.names[name].to_owned(),
+            });
+            track.name = format!("thread {}", track.thread_id);
+            self.tracks.push(builder);
+        }
+        self.last_track = Some((ids, index));
+        Ok(index)
+    }
+
+    /// The capture, and whether the trace said where its last frame ends.
+    pub fn finish(mut self) -> (Capture, bool) {
+        let mut capture = self.capture;
+        let mut unpaired = Unpaired::default();
+        let overlap = if capture.header.is_some() { ChildOverlap::TakenForEach } else { ChildOverlap::TakenOnce };
+        for builder in self.tracks {
+            let thread = &builder.track.name;
+            if builder.events_lost > 0 {
+                capture.warnings.push(Warning::EventsLost { thread: thread.clone(), count: builder.events_lost });
+            }
+            if builder.has_raised_threshold {
+                capture.warnings.push(Warning::FoldThresholdRaised(thread.clone()));
+            }
+            capture.tracks.push(builder.finish(overlap, &mut unpaired));
+        }
+
+        capture.has_untimed_batches = !self.untimed.is_empty();
+        capture.warnings.extend(self.untimed.into_iter().map(|(reason, count)| Warning::GpuUntimed { reason, count }));
+        let counted = |count, warning: fn(u64) -> Warning| (count > 0).then(|| warning(count));
+        capture.warnings.extend(counted(self.unusable_events, Warning::UnusableEvents));
+        capture.warnings.extend(counted(unpaired.begins, Warning::UnclosedSlices));
+        capture.warnings.extend(counted(unpaired.ends, Warning::StrayEnds));
+
+        self.presents.sort_unstable();
+        capture.frames.first_present = self.presents.first().and_then(|&(_, number)| number).unwrap_or(0);
+        let starts = self.presents.into_iter().map(|(at_ns, _)| at_ns);
+        let starts = starts.filter(|&at_ns| self.window_end_ns.is_none_or(|end_ns| at_ns < end_ns));
+        capture.frames.boundaries_ns = starts.chain(self.window_end_ns).collect();
+        (capture, self.window_end_ns.is_some())
+    }
+}
+
+fn bounded(name: Text<'_>) -> Result<String, Problem> {
+    Some(name.decoded()).filter(|name| name.len() <= MAX_NAME_BYTES).ok_or(Problem::NameTooLong)
+}

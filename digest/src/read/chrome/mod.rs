@@ -1,0 +1,112 @@
+//! Chrome trace-event JSON, from any producer: a bare array of events, or an object with one under `traceEvents`.
+
+mod builder;
+mod event;
+mod instants;
+mod track;
+
+use frametrace_format::{Header, VERSION};
+use serde::Deserialize as _;
+use serde_json::Value;
+
+pub(super) use self::builder::Builder;
+use self::event::Event;
+use super::error::Problem;
+use super::json::{Cursor, Stop, tree};
+use super::stream::{Interruption, Stream};
+use crate::{SummaryLine, Warning};
+
+/// Reads every event that precedes the end of the text, or any damage to it.
+pub(super) fn read(mut stream: Stream) -> Result<Builder, Problem> {
+    let mut builder = Builder::default();
+    match stream.peek() {
+        Ok(Some(b'{' | b'[')) => {}
+        Ok(_) => return Err(Problem::NotJson),
+        Err(Interruption::CutOff) if stream.ended_cleanly() => return Err(Problem::Empty),
+        // Reading the document meets the same failure.
+        Err(_) => {}
+    }
+    let outcome = read_document(&mut stream, &mut builder).and_then(|()| read_to_end(&mut stream));
+    let warning = match (outcome, builder.has_events()) {
+        (Err(Interruption::Fatal(problem)), _) => return Err(problem),
+        (Ok(_), false) => return Err(Problem::NoEvents),
+        (Err(Interruption::CutOff), false) => return Err(Problem::CutOffBeforeEvents),
+        (Err(Interruption::Damaged(cause)), false) => return Err(Problem::DamagedBeforeEvents(cause)),
+        (Ok(warning), true) => warning,
+        (Err(Interruption::CutOff), true) => Some(Warning::CutOff),
+        (Err(Interruption::Damaged(cause)), true) => Some(Warning::Damaged(cause)),
+    };
+    builder.capture.warnings.splice(..0, warning);
+    Ok(builder)
+}
+
+fn read_document(stream: &mut Stream, builder: &mut Builder) -> Result<(), Interruption> {
+    if stream.parse(|cursor| cursor.take(b'['))? {
+        return read_events(stream, builder);
+    }
+    stream.parse(|cursor| cursor.expect(b'{'))?;
+    let mut has_event_array = false;
+    let mut has_more = !stream.parse(|cursor| cursor.take(b'}'))?;
+    while has_more {
+        match stream.parse(|cursor| Ok(cursor.key()?.decoded()))?.as_str() {
+            "traceEvents" if stream.parse(|cursor| cursor.take(b'['))? => {
+                has_event_array = true;
+                read_events(stream, builder)?;
+            }
+            "otherData" => builder.capture.header = header(&stream.parse(small_value)?)?,
+            "summary" => builder.capture.summary = SummaryLine::from_json(stream.parse(small_value)?),
+            _ => stream.parse(|cursor| cursor.scalar().map(drop))?,
+        }
+        has_more = stream.parse(|cursor| cursor.has_more(b'}'))?;
+    }
+    if has_event_array { Ok(()) } else { Err(Problem::NoEventArray.into()) }
+}
+
+/// Reads up to the array's closing bracket. Producers that stream put commas before or after events as suits them.
+fn read_events(stream: &mut Stream, builder: &mut Builder) -> Result<(), Interruption> {
+    let added = stream.parse_run(|shared, parsed| {
+        let mut cursor = *shared;
+        let result = add_events(&mut cursor, parsed, builder);
+        *shared = cursor;
+        result
+    })?;
+    Ok(added?)
+}
+
+#[inline(always)]
+fn add_events(cursor: &mut Cursor<'_>, parsed: &mut usize, builder: &mut Builder) -> Result<Result<(), Problem>, Stop> {
+    loop {
+        cursor.take(b',')?;
+        if cursor.take(b']')? {
+            return Ok(Ok(()));
+        }
+        let mut event = Event::EMPTY;
+        event.parse(cursor)?;
+        *parsed = cursor.position();
+        if let Err(problem) = builder.add(&event) {
+            return Ok(Err(problem));
+        }
+    }
+}
+
+/// Only white space may follow the document, and gzip's checksum comes after that.
+fn read_to_end(stream: &mut Stream) -> Result<Option<Warning>, Interruption> {
+    match stream.peek() {
+        Ok(_) => Ok(Some(Warning::TrailingText)),
+        Err(Interruption::CutOff) if stream.ended_cleanly() => Ok(None),
+        Err(Interruption::Damaged(cause)) => Err(Problem::Corrupt(cause).into()),
+        Err(interruption) => Err(interruption),
+    }
+}
+
+fn small_value(cursor: &mut Cursor<'_>) -> Result<Value, Stop> {
+    cursor.raw_value().map(tree)
+}
+
+fn header(other_data: &Value) -> Result<Option<Header>, Problem> {
+    let Some(version) = other_data.get("frametrace") else { return Ok(None) };
+    match version.as_u64() {
+        Some(version) if version > VERSION.into() => Err(Problem::NewerVersion(version)),
+        _ => Header::deserialize(other_data).map(Some).map_err(Problem::BadHeader),
+    }
+}

@@ -1,0 +1,70 @@
+//! Why a file gives no capture, and the limits on input.
+
+use std::io;
+use std::path::PathBuf;
+
+/// Real arguments nest a few levels; serde_json stops here too.
+pub(super) const MAX_DEPTH: usize = 128;
+/// Mangled C++ kernel names reach a few KiB.
+pub(super) const MAX_NAME_BYTES: usize = 64 << 10;
+/// One event, or one value beside `traceEvents`. A value is held whole while it is parsed.
+pub(super) const MAX_VALUE_BYTES: usize = 64 << 20;
+/// A header, a summary or a mark. Real ones are a few KiB, and as a tree they take tens of times their text.
+pub(super) const MAX_TREE_BYTES: usize = 4 << 20;
+/// Some eighty times a heavy capture. It also keeps row numbers and name ids within 32 bits.
+pub(super) const MAX_EVENTS: u64 = 100_000_000;
+/// A track costs some hundred bytes however little it holds.
+pub(super) const MAX_TRACKS: usize = 100_000;
+/// Traces compress 5 to 40 times, because their times keep changing; mere repetition compresses 250 to 1000 times.
+pub(super) const MAX_INFLATION: u64 = 200;
+/// Less text than this does no harm, however well it compresses.
+pub(super) const HARMLESS_TEXT_BYTES: u64 = 32 << 20;
+
+/// A file that gives no capture.
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {problem}", path.display())]
+pub struct ReadError {
+    /// The file.
+    pub path: PathBuf,
+    /// What is wrong with it.
+    pub problem: Problem,
+}
+
+/// What is wrong with an input.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the texts are the documentation")]
+pub enum Problem {
+    #[error("cannot read the file: {0}")]
+    Io(#[from] io::Error),
+    #[error("the file is empty")]
+    Empty,
+    #[error("not a trace: it is not a JSON object or array")]
+    NotJson,
+    #[error("not a trace: it has no \"traceEvents\" array")]
+    NoEventArray,
+    #[error("not a trace: it holds no trace events")]
+    NoEvents,
+    #[error("the file is cut off before its first trace event")]
+    CutOffBeforeEvents,
+    #[error("not a trace, or damaged before its first event: {0}")]
+    DamagedBeforeEvents(String),
+    #[error("the compressed data is corrupt ({0}), so no figure in it can be trusted")]
+    Corrupt(String),
+    #[error("the trace has format version {0}; this trace-digest reads up to version {max}", max = frametrace_format::VERSION)]
+    NewerVersion(u64),
+    #[error("the trace's header is not valid: {0}")]
+    BadHeader(serde_json::Error),
+    #[error("JSON nests deeper than the limit of {MAX_DEPTH} levels")]
+    TooDeep,
+    #[error("a name or id is longer than the limit of {MAX_NAME_BYTES} bytes")]
+    NameTooLong,
+    #[error("one JSON value is larger than the limit of {} MiB", MAX_VALUE_BYTES >> 20)]
+    ValueTooLarge,
+    #[error("the trace has more events than the limit of {MAX_EVENTS}")]
+    TooManyEvents,
+    #[error("the trace has more threads than the limit of {MAX_TRACKS}")]
+    TooManyTracks,
+    #[error("the file inflates by more than the limit of {MAX_INFLATION} times, which no real trace does")]
+    TooInflated,
+}

@@ -1,0 +1,124 @@
+use std::io::{self, Read};
+
+use proptest::prelude::*;
+use serde_json::{Value, json};
+use trace_digest::{Capture, Digest, Warning};
+
+use crate::support::{capture, gzip, shared, totals_ms};
+
+const PLAIN: &str = r#"{"traceEvents":[
+{"name":"outer é","ph":"X","ts":1000,"dur":9000,"pid":1,"tid":2},
+{"name":"inner","ph":"X","ts":2000,"dur":3000,"pid":1,"tid":2}
+]}"#;
+
+const ODD: &str = r#" { "meta" : [ { "traceEvents" : "]}\"\\" } , NaN ] , "traceEvents" : [
+    { "args" : { "name" : "x" , "ts" : [ 1 , { } ] } , "tid" : "2" , "pid" : 1.0 , "ts" : 5E3 , "ph" : "E" } ,
+    { "ts" : "2000" , "tid" : 2 , "pid" : "1" , "ph" : "\u0042" , "n\u0061me" : "inner" , "args" : null } ,
+    { "dur" : 0.9e+4 , "ts" : 1000.0000 , "pid" : 1 , "tid" : 2 , "ph" : "X" , "name" : "outer \u00e9" } ,
+] , "summary" : 3 } "#;
+
+#[track_caller]
+fn assert_plain(capture: &Capture, warnings: &[Warning]) {
+    let expected = [("inner", totals_ms(1, 3, 3)), ("outer é", totals_ms(1, 9, 6))];
+    assert_eq!(Vec::from_iter(capture.totals_by_name()), expected);
+    assert_eq!(capture.warnings, warnings);
+}
+
+#[test]
+fn spelling_does_not_change_the_figures() {
+    let bare = PLAIN.trim_start_matches(r#"{"traceEvents":"#).trim_end_matches('}');
+    let utf16 = format!("\u{feff}{PLAIN}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let members = [gzip(&PLAIN[..40]), gzip(&PLAIN[40..]), vec![0; 9]].concat();
+    let texts = [PLAIN, ODD, bare, &PLAIN.replace('\n', "\r\n"), &format!("\u{feff}{PLAIN}")];
+    for bytes in texts.into_iter().flat_map(|text| [text.into(), gzip(text)]).chain([utf16, members]) {
+        assert_plain(&capture(bytes), &[]);
+    }
+}
+
+struct ByteByByte<'a>(&'a [u8]);
+
+impl Read for ByteByByte<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.by_ref().take(1).read(buffer)
+    }
+}
+
+#[test]
+fn text_may_arrive_in_pieces_of_any_size() {
+    assert_plain(&Capture::from_reader(ByteByByte(&gzip(ODD))).unwrap(), &[]);
+    for cut in 0..ODD.len() {
+        let (first, second) = ODD.as_bytes().split_at(cut);
+        assert_plain(&Capture::from_reader(first.chain(second)).unwrap(), &[]);
+    }
+}
+
+#[test]
+fn what_precedes_damage_is_kept() {
+    let unclosed = PLAIN.trim_end_matches(['\n', ']', '}']).to_owned() + "}";
+    for tail in ["", ",", ",\n{\"name\":\"lost\",\"ph\":\"X\",\"ts\":1,\"dur\":12"] {
+        assert_plain(&capture(unclosed.clone() + tail), &[Warning::CutOff]);
+    }
+    let damage = Warning::Damaged(format!("invalid JSON at byte {}", unclosed.len() + 2));
+    assert_plain(&capture(unclosed + ",{?"), &[damage]);
+    assert_plain(&capture(PLAIN.repeat(2)), &[Warning::TrailingText]);
+}
+
+#[test]
+fn events_that_make_no_slice_are_counted_in_warnings() {
+    let capture = capture(
+        r#"[{"ph":"E","ts":0},{"ph":"B","name":"open","ts":1},{"ph":"X","name":"a","ts":1},
+            {"ph":"X","name":"a","ts":1,"dur":-1},{"ph":"X","name":"a","ts":1e30,"dur":1},{"ph":"b","ts":1}]"#,
+    );
+    assert!(capture.totals_by_name().is_empty());
+    assert_eq!(capture.warnings, [Warning::UnusableEvents(3), Warning::UnclosedSlices(1), Warning::StrayEnds(1)]);
+}
+
+#[test]
+fn of_slices_with_equal_times_the_first_is_the_parent() {
+    let capture = capture(r#"[{"ph":"X","name":"a","ts":0,"dur":2000},{"ph":"X","name":"b","ts":0,"dur":2000}]"#);
+    assert_eq!(Vec::from_iter(capture.totals_by_name()), [("a", totals_ms(1, 2, 0)), ("b", totals_ms(1, 2, 2))]);
+}
+
+#[test]
+fn public_traces_give_the_figures_of_an_independent_script() {
+    let Some(corpus) = shared("corpus") else { return };
+    let expected: Value = serde_json::from_slice(&std::fs::read(corpus.join("expected.json")).unwrap()).unwrap();
+    let files: Vec<_> = expected.as_object().unwrap().iter().filter(|(file, _)| file.starts_with("chrome/")).collect();
+    assert!(!files.is_empty());
+    for (file, expected) in files {
+        let capture = Capture::read(corpus.join(file)).unwrap();
+        let digest = Digest::of(&capture);
+        assert_eq!(expected["slices"], digest.slices, "{file}");
+        let threads = capture.tracks.iter().filter(|track| track.slices.count() > 0);
+        assert_eq!(expected["threads_with_slices"], threads.count(), "{file}");
+        for (index, top) in expected["top3"].as_array().unwrap().iter().enumerate() {
+            let phase = &digest.phases[index];
+            assert_eq!(top["name"], phase.name, "{file}");
+            // Each time is rounded to the nanosecond.
+            let error_ms = (top["total_ms"].as_f64().unwrap() - phase.total_ms).abs();
+            assert!(error_ms <= phase.count as f64 * 1e-6, "{file}: {top} and {phase:?}");
+        }
+    }
+}
+
+proptest! {
+    #[test]
+    fn in_any_order_self_time_is_what_no_child_covers(
+        spans in prop::collection::btree_set((0..14i64, 0..8i64), 1..10).prop_map(Vec::from_iter).prop_shuffle(),
+    ) {
+        let spans: Vec<_> = spans.into_iter().map(|(start, length)| (start, start + length)).collect();
+        let event = |(index, (start, end)): (usize, &(i64, i64))| {
+            json!({"ph": "X", "name": index.to_string(), "ts": start, "dur": end - start})
+        };
+        let capture = capture(Value::from_iter(spans.iter().enumerate().map(event)).to_string());
+        let parent = |child: &(i64, i64)| {
+            let around = spans.iter().filter(|&span| span != child && span.0 <= child.0 && child.1 <= span.1);
+            around.min_by_key(|&&(start, end)| (end, -start))
+        };
+        for (index, span) in spans.iter().enumerate() {
+            let children = || spans.iter().filter(|child| parent(child) == Some(span));
+            let own = (span.0..span.1).filter(|at| children().all(|child| !(child.0..child.1).contains(at)));
+            prop_assert_eq!(capture.totals_by_name()[&*index.to_string()].self_ns, 1000 * own.count() as u64);
+        }
+    }
+}
