@@ -1,0 +1,161 @@
+//! Devices.
+
+use std::ffi::c_void;
+use std::sync::atomic::{AtomicU8, Ordering};
+use std::sync::{Arc, Mutex};
+
+use ash::vk;
+
+use crate::chain::{Copies, find};
+use crate::dispatch::{Functions, Key, Registry};
+use crate::extensions::{Extras, Hardware};
+use crate::frames;
+use crate::guard::{contained, while_recording};
+use crate::hooks::Next;
+use crate::instance::INSTANCES;
+use crate::signals::Signals;
+use crate::timing::{Gpu, Timing};
+
+pub static DEVICES: Registry<Device> = Registry::new();
+
+/// Makes a dispatchable object that was created below the loader usable by the layers beneath.
+pub type SetLoaderData = unsafe extern "system" fn(vk::Device, *mut c_void) -> vk::Result;
+
+/// How to reach what lies below the hooks.
+#[derive(Clone, Copy)]
+pub struct DeviceLink {
+    /// Looks up the device's functions.
+    pub next: vk::PFN_vkGetDeviceProcAddr,
+    /// The loader's callback. Hooks that sit above the loader have none, and need none.
+    pub set_loader_data: Option<SetLoaderData>,
+}
+
+pub struct Device {
+    pub key: Key,
+    pub functions: Functions,
+    pub next: Next,
+    /// `None` if calls only pass through.
+    pub recorded: Option<Recorded>,
+}
+
+/// What we keep about a device that is being recorded.
+pub struct Recorded {
+    pub timing: Arc<Timing>,
+    pub signals: Mutex<Signals>,
+}
+
+/// The grounds for naming a device as the trace's GPU, weakest first. Programs also create devices just to probe them.
+#[derive(Clone, Copy)]
+pub enum Role {
+    Created,
+    Submits,
+    EndsFrames,
+}
+
+impl Recorded {
+    pub fn describe(&self, role: Role) {
+        static STRONGEST: AtomicU8 = AtomicU8::new(Role::Created as u8);
+        if STRONGEST.fetch_max(role as u8, Ordering::Relaxed) <= role as u8 {
+            let hardware = &self.timing.gpu.hardware;
+            frametrace::gpu::describe_device(&hardware.name, &hardware.driver);
+        }
+    }
+}
+
+impl Device {
+    /// The device that a device or queue handle belongs to.
+    ///
+    /// # Safety
+    /// `handle` is null or live.
+    pub unsafe fn of(handle: impl vk::Handle) -> Option<Arc<Self>> {
+        // SAFETY: the caller's promise.
+        DEVICES.get(unsafe { Key::of(handle) }?)
+    }
+
+    /// Does our share of a call, if this device is still being recorded.
+    pub fn record<'a, T>(&'a self, work: impl FnOnce(&'a Recorded) -> T) -> Option<T> {
+        let recorded = self.recorded.as_ref()?;
+        while_recording(|| work(recorded))
+    }
+
+    /// Passes on the result of a call down, noting a lost device.
+    pub fn observe(&self, result: vk::Result) -> vk::Result {
+        if result == vk::Result::ERROR_DEVICE_LOST {
+            self.record(|recorded| recorded.timing.gpu.observe(result));
+        }
+        result
+    }
+}
+
+/// Creates a device through `call_down`, which stores it in `created`, and starts to follow it. If the device cannot
+/// be had with the extensions that timing prefers, `call_down` is called again with `info` itself.
+///
+/// # Safety
+/// `physical` and `info` are valid for `vkCreateDevice`, and the instance came from [`crate::create_instance`].
+pub unsafe fn create_device(
+    physical: vk::PhysicalDevice,
+    info: &vk::DeviceCreateInfo,
+    created: *const vk::Device,
+    link: DeviceLink,
+    mut call_down: impl FnMut(vk::Instance, &vk::DeviceCreateInfo) -> vk::Result,
+) -> vk::Result {
+    // SAFETY: the arguments are valid; the device exists where it is used, and its entry is removed before it ends.
+    unsafe {
+        let Some(instance) = Key::of(physical).and_then(|key| INSTANCES.get(key)) else {
+            return vk::Result::ERROR_INITIALIZATION_FAILED;
+        };
+        let mut copies = Copies::default();
+        let plan = || {
+            let hardware = Hardware::query(&instance, physical);
+            let extended = hardware.extend(info, &mut copies);
+            (hardware, extended)
+        };
+        let (hardware, extended) = instance.is_hooked.then(|| while_recording(plan)).flatten().unzip();
+
+        let extras = match extended {
+            Some((extended, extras)) if call_down(instance.api.handle(), &extended) == vk::Result::SUCCESS => extras,
+            _ => match call_down(instance.api.handle(), info) {
+                vk::Result::SUCCESS => Extras::default(),
+                failure => return failure,
+            },
+        };
+
+        let handle = *created;
+        let functions = Functions::new(move |name| (link.next)(handle, name.as_ptr()));
+        let recorded = hardware.and_then(|hardware| {
+            contained(|| {
+                let group = find::<vk::DeviceGroupDeviceCreateInfo>(info.p_next);
+                let gpu = Gpu {
+                    api: ash::Device::load_with(|name| functions.address(name), handle),
+                    hardware,
+                    is_group: group.is_some_and(|group| group.physical_device_count > 1),
+                    set_loader_data: link.set_loader_data,
+                    calibrate: extras.calibrate.and_then(|name| functions.typed(name)),
+                    host_reset: extras.host_reset.and_then(|name| functions.typed(name)),
+                    is_lost: false.into(),
+                };
+                let recorded = Recorded { timing: Arc::new(Timing::new(gpu)), signals: Mutex::default() };
+                recorded.describe(Role::Created);
+                recorded
+            })
+        });
+        if let Some(key) = Key::of(handle) {
+            DEVICES.insert(key, Device { key, next: Next::load(&functions), functions, recorded });
+        }
+    }
+    vk::Result::SUCCESS
+}
+
+pub unsafe extern "system" fn destroy_device(handle: vk::Device, allocator: *const vk::AllocationCallbacks) {
+    // SAFETY: the program's own arguments. It may not use the device or its queues during this call.
+    unsafe {
+        let Some(device) = Key::of(handle).and_then(|key| DEVICES.remove(key)) else { return };
+        device.record(|_| frames::pacer().forget(|swapchain| swapchain.device == device.key));
+        if let Some(recorded) = &device.recorded {
+            contained(|| recorded.timing.destroy());
+        }
+        if let Some(next) = device.next.destroy_device {
+            next(handle, allocator);
+        }
+    }
+}

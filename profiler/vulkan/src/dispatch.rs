@@ -1,0 +1,86 @@
+//! Finds our state, and the next implementation of a function, from a program's handle.
+
+use std::ffi::CStr;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock, PoisonError, RwLock};
+
+use ash::vk;
+
+/// The first word of a dispatchable object. Physical devices share their instance's, and queues their device's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Key(usize);
+
+impl Key {
+    const VACANT: usize = 0;
+
+    /// # Safety
+    /// `handle` is null or a live dispatchable object.
+    pub unsafe fn of(handle: impl vk::Handle) -> Option<Self> {
+        // SAFETY: a live dispatchable object begins with a pointer.
+        let word = unsafe { (handle.as_raw() as *const usize).as_ref() };
+        word.copied().filter(|&word| word != Self::VACANT).map(Self)
+    }
+}
+
+/// A list that only grows, and reuses its entries. No lock covers the whole of it, so a forked child cannot inherit one.
+pub struct Registry<T> {
+    key: AtomicUsize,
+    value: RwLock<Option<Arc<T>>>,
+    next: OnceLock<Box<Self>>,
+}
+
+impl<T> Registry<T> {
+    pub const fn new() -> Self {
+        Self { key: AtomicUsize::new(Key::VACANT), value: RwLock::new(None), next: OnceLock::new() }
+    }
+
+    pub fn insert(&self, key: Key, value: T) {
+        self.remove(key);
+        let mut entry = self;
+        while entry.key.compare_exchange(Key::VACANT, key.0, Ordering::AcqRel, Ordering::Relaxed).is_err() {
+            entry = entry.next.get_or_init(|| Box::new(Self::new()));
+        }
+        *entry.value.write().unwrap_or_else(PoisonError::into_inner) = Some(Arc::new(value));
+    }
+
+    pub fn get(&self, key: Key) -> Option<Arc<T>> {
+        self.entry(key)?.value.read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub fn remove(&self, key: Key) -> Option<Arc<T>> {
+        let entry = self.entry(key)?;
+        let value = entry.value.write().unwrap_or_else(PoisonError::into_inner).take();
+        entry.key.store(Key::VACANT, Ordering::Release);
+        value
+    }
+
+    fn entry(&self, key: Key) -> Option<&Self> {
+        std::iter::successors(Some(self), |entry| entry.next.get().map(Box::as_ref))
+            .find(|entry| entry.key.load(Ordering::Acquire) == key.0)
+    }
+}
+
+/// Looks functions up by name in the next implementation of one instance or device.
+pub struct Functions(Box<dyn Fn(&CStr) -> vk::PFN_vkVoidFunction + Send + Sync>);
+
+impl Functions {
+    pub fn new(look_up: impl Fn(&CStr) -> vk::PFN_vkVoidFunction + Send + Sync + 'static) -> Self {
+        Self(Box::new(look_up))
+    }
+
+    pub fn untyped(&self, name: &CStr) -> vk::PFN_vkVoidFunction {
+        self.0(name)
+    }
+
+    /// In the form that ash loads its tables from.
+    pub fn address(&self, name: &CStr) -> *const std::ffi::c_void {
+        self.untyped(name).map_or(std::ptr::null(), |function| function as _)
+    }
+
+    /// # Safety
+    /// `F` is the pointer type of the function called `name`.
+    pub unsafe fn typed<F: Copy>(&self, name: &CStr) -> Option<F> {
+        // SAFETY: both are function pointers.
+        self.untyped(name).map(|function| unsafe { std::mem::transmute_copy(&function) })
+    }
+}

@@ -1,0 +1,144 @@
+//! What timing needs of a device, asked for on a copy of the program's create info.
+
+use std::ffi::{CStr, c_void};
+
+use ash::{ext, khr, vk};
+
+use crate::chain::{Copies, array, find};
+use crate::instance::{Instance, lists};
+
+/// The names of the optional functions that a device may be asked for.
+#[derive(Clone, Copy, Default)]
+pub struct Extras {
+    pub calibrate: Option<&'static CStr>,
+    pub host_reset: Option<&'static CStr>,
+}
+
+/// A physical device, as it describes itself.
+pub struct Hardware {
+    pub name: String,
+    pub driver: String,
+    pub ns_per_tick: f64,
+    pub families: Vec<vk::QueueFamilyProperties>,
+    /// The extension that pairs the GPU's clock with `CLOCK_MONOTONIC`, and its function.
+    calibration: Option<(&'static CStr, &'static CStr)>,
+    has_host_reset: bool,
+}
+
+/// Whether a family's command buffers may reset queries. The others need the host to.
+pub fn can_reset_queries(family: &vk::QueueFamilyProperties) -> bool {
+    family.queue_flags.intersects(vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE)
+}
+
+impl Hardware {
+    /// # Safety
+    /// `physical` belongs to `instance`.
+    pub unsafe fn query(instance: &Instance, physical: vk::PhysicalDevice) -> Self {
+        // The older name comes first, as loaders older than the newer name cannot dispatch it.
+        const CALIBRATIONS: [[&CStr; 3]; 2] = [
+            [
+                ext::calibrated_timestamps::NAME,
+                c"vkGetPhysicalDeviceCalibrateableTimeDomainsEXT",
+                c"vkGetCalibratedTimestampsEXT",
+            ],
+            [
+                khr::calibrated_timestamps::NAME,
+                c"vkGetPhysicalDeviceCalibrateableTimeDomainsKHR",
+                c"vkGetCalibratedTimestampsKHR",
+            ],
+        ];
+        let text = |text: Result<&CStr, _>| text.unwrap_or_default().to_string_lossy().into_owned();
+        // SAFETY: plain queries, each made only if the device offers its extension.
+        unsafe {
+            let extensions = instance.api.enumerate_device_extension_properties(physical).unwrap_or_default();
+            let offers = |name: &CStr| {
+                instance.properties2.is_some() && extensions.iter().any(|it| it.extension_name_as_c_str() == Ok(name))
+            };
+            let properties = instance.api.get_physical_device_properties(physical);
+            let driver = match instance.properties2.filter(|_| offers(khr::driver_properties::NAME)) {
+                Some(properties2) => {
+                    let mut driver = vk::PhysicalDeviceDriverProperties::default();
+                    properties2(physical, &mut vk::PhysicalDeviceProperties2::default().push_next(&mut driver));
+                    format!("{} {}", text(driver.driver_name_as_c_str()), text(driver.driver_info_as_c_str()))
+                }
+                None => format!("version {:#x}", properties.driver_version),
+            };
+            let calibration = CALIBRATIONS.into_iter().find(|[extension, list_domains, _]| {
+                offers(extension)
+                    && instance.functions.typed(list_domains).is_some_and(|list| has_our_domains(list, physical))
+            });
+            Self {
+                name: text(properties.device_name_as_c_str()),
+                driver,
+                ns_per_tick: properties.limits.timestamp_period.into(),
+                families: instance.api.get_physical_device_queue_family_properties(physical),
+                calibration: calibration.map(|[extension, _, function]| (extension, function)),
+                has_host_reset: offers(ext::host_query_reset::NAME),
+            }
+        }
+    }
+
+    /// `info` with what timing needs, pointing into `copies`.
+    ///
+    /// # Safety
+    /// `info` is valid for `vkCreateDevice`.
+    pub unsafe fn extend<'a>(
+        &self,
+        info: &vk::DeviceCreateInfo<'a>,
+        copies: &mut Copies,
+    ) -> (vk::DeviceCreateInfo<'a>, Extras) {
+        let mut extended = *info;
+        let mut extras = Extras { calibrate: self.calibration.map(|(_, function)| function), host_reset: None };
+        let mut wanted = Vec::from_iter(self.calibration.map(|(extension, _)| extension));
+        // SAFETY: `info` is valid.
+        unsafe {
+            let needs_host_reset = array(info.p_queue_create_infos, info.queue_create_info_count)
+                .iter()
+                .filter_map(|queues| self.families.get(queues.queue_family_index as usize))
+                .any(|family| family.timestamp_valid_bits > 0 && !can_reset_queries(family));
+            if needs_host_reset
+                && self.has_host_reset
+                && let Some(chain) = with_host_reset(info.p_next, copies)
+            {
+                extended.p_next = chain;
+                wanted.push(ext::host_query_reset::NAME);
+                extras.host_reset = Some(c"vkResetQueryPoolEXT");
+            }
+            let enabled = array(info.pp_enabled_extension_names, info.enabled_extension_count);
+            let added = Vec::from_iter(wanted.into_iter().filter(|name| !lists(enabled, name)).map(CStr::as_ptr));
+            extended.pp_enabled_extension_names = copies.join(&[enabled, &added]);
+            extended.enabled_extension_count += added.len() as u32;
+        }
+        (extended, extras)
+    }
+}
+
+unsafe fn has_our_domains(
+    list: vk::PFN_vkGetPhysicalDeviceCalibrateableTimeDomainsKHR,
+    physical: vk::PhysicalDevice,
+) -> bool {
+    let mut domains = [vk::TimeDomainKHR::DEVICE; 16];
+    let mut count = domains.len() as u32;
+    // SAFETY: there is room for `count` domains.
+    let result = unsafe { list(physical, &mut count, domains.as_mut_ptr()) };
+    let listed = |wanted| domains.iter().take(count as usize).any(|&domain| domain == wanted);
+    result.as_raw() >= 0 && listed(vk::TimeDomainKHR::DEVICE) && listed(vk::TimeDomainKHR::CLOCK_MONOTONIC)
+}
+
+/// The chain with `hostQueryReset` on. Only one structure in a chain may carry that feature.
+unsafe fn with_host_reset(head: *const c_void, copies: &mut Copies) -> Option<*const c_void> {
+    type Core<'a> = vk::PhysicalDeviceVulkan12Features<'a>;
+    type Separate<'a> = vk::PhysicalDeviceHostQueryResetFeatures<'a>;
+    // SAFETY: `head` is the program's valid chain.
+    unsafe {
+        match (find::<Core>(head).map(|it| it.host_query_reset), find::<Separate>(head).map(|it| it.host_query_reset)) {
+            (Some(vk::TRUE), _) | (_, Some(vk::TRUE)) => Some(head),
+            (Some(_), _) => copies.edit_chain(head, |features: &mut Core, _| features.host_query_reset = vk::TRUE),
+            (_, Some(_)) => copies.edit_chain(head, |features: &mut Separate, _| features.host_query_reset = vk::TRUE),
+            (None, None) => {
+                let features = Separate { p_next: head.cast_mut(), host_query_reset: vk::TRUE, ..Default::default() };
+                Some(copies.join(&[&[features]]).cast_const().cast())
+            }
+        }
+    }
+}

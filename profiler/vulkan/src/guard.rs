@@ -1,0 +1,31 @@
+//! Keeps our own faults away from the program.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+static HAS_PANICKED: AtomicBool = AtomicBool::new(false);
+
+/// Does work that the program can do without. A panic ends all such work instead of aborting the process.
+pub fn contained<T>(work: impl FnOnce() -> T) -> Option<T> {
+    let outcome = catch_unwind(AssertUnwindSafe(work)).ok();
+    if outcome.is_none() && !HAS_PANICKED.swap(true, Ordering::Relaxed) {
+        let _ = catch_unwind(|| frametrace::note("The Vulkan hooks met an internal error and stopped recording."));
+    }
+    outcome
+}
+
+/// Whether there is anything left to record. False in a forked child, whose locks may be held for ever.
+pub fn is_recording() -> bool {
+    !HAS_PANICKED.load(Ordering::Relaxed) && frametrace::is_armed()
+}
+
+/// Like [`contained`], but skipped once there is nothing left to record.
+pub fn while_recording<T>(work: impl FnOnce() -> T) -> Option<T> {
+    contained(|| is_recording().then(work)).flatten()
+}
+
+/// Locks even after a panic, as our Vulkan objects must still be destroyed.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,122 @@
+//! The functions that the program calls in place of the driver's, and their look-up by name.
+//!
+//! Each has the safety contract of the Vulkan function that it stands for.
+
+/// The device of a handle and the next implementation of a hook, or else a return from the hook.
+macro_rules! resolve {
+    ($handle:expr, $field:ident) => {
+        resolve!($handle, $field, else return ash::vk::Result::ERROR_INITIALIZATION_FAILED)
+    };
+    ($handle:expr, $field:ident, else $leave:expr) => {
+        match crate::device::Device::of($handle).and_then(|device| Some((device.next.$field?, device))) {
+            Some(found) => found,
+            None => $leave,
+        }
+    };
+}
+
+mod pipelines;
+mod present;
+mod submit;
+mod waits;
+
+use std::ffi::{CStr, c_char};
+
+use ash::vk;
+
+use crate::device::{self, Device};
+use crate::dispatch::{Functions, Key};
+use crate::instance::{self, INSTANCES};
+
+macro_rules! erased {
+    ($function:expr, $type:ident) => {
+        // SAFETY: whoever looked the function up casts it back to this type.
+        Some(unsafe { std::mem::transmute::<vk::$type, unsafe extern "system" fn()>($function) })
+    };
+}
+
+macro_rules! device_hooks {
+    ($($name:literal $type:ident => $module:ident::$hook:ident,)*) => {
+        /// The next implementation of each hooked function.
+        pub struct Next {
+            $(pub $hook: Option<vk::$type>,)*
+        }
+
+        impl Next {
+            pub fn load(functions: &Functions) -> Self {
+                // SAFETY: the table pairs each name with its type.
+                unsafe { Self { $($hook: functions.typed($name),)* } }
+            }
+        }
+
+        fn device_hook(name: &CStr) -> vk::PFN_vkVoidFunction {
+            $(if name == $name {
+                return erased!($module::$hook, $type);
+            })*
+            None
+        }
+    };
+}
+
+device_hooks! {
+    c"vkDestroyDevice" PFN_vkDestroyDevice => device::destroy_device,
+    c"vkGetDeviceQueue" PFN_vkGetDeviceQueue => submit::get_device_queue,
+    c"vkGetDeviceQueue2" PFN_vkGetDeviceQueue2 => submit::get_device_queue2,
+    c"vkQueueSubmit" PFN_vkQueueSubmit => submit::queue_submit,
+    c"vkQueueSubmit2" PFN_vkQueueSubmit2 => submit::queue_submit2,
+    c"vkQueueSubmit2KHR" PFN_vkQueueSubmit2 => submit::queue_submit2_khr,
+    c"vkQueueBindSparse" PFN_vkQueueBindSparse => submit::queue_bind_sparse,
+    c"vkCreateSwapchainKHR" PFN_vkCreateSwapchainKHR => present::create_swapchain,
+    c"vkCreateSharedSwapchainsKHR" PFN_vkCreateSharedSwapchainsKHR => present::create_shared_swapchains,
+    c"vkDestroySwapchainKHR" PFN_vkDestroySwapchainKHR => present::destroy_swapchain,
+    c"vkQueuePresentKHR" PFN_vkQueuePresentKHR => present::queue_present,
+    c"vkAcquireNextImageKHR" PFN_vkAcquireNextImageKHR => waits::acquire_next_image,
+    c"vkAcquireNextImage2KHR" PFN_vkAcquireNextImage2KHR => waits::acquire_next_image2,
+    c"vkWaitForPresentKHR" PFN_vkWaitForPresentKHR => waits::wait_for_present,
+    c"vkWaitForFences" PFN_vkWaitForFences => waits::wait_for_fences,
+    c"vkWaitSemaphores" PFN_vkWaitSemaphores => waits::wait_semaphores,
+    c"vkWaitSemaphoresKHR" PFN_vkWaitSemaphores => waits::wait_semaphores_khr,
+    c"vkQueueWaitIdle" PFN_vkQueueWaitIdle => waits::queue_wait_idle,
+    c"vkDeviceWaitIdle" PFN_vkDeviceWaitIdle => waits::device_wait_idle,
+    c"vkGetQueryPoolResults" PFN_vkGetQueryPoolResults => waits::get_query_pool_results,
+    c"vkResetFences" PFN_vkResetFences => waits::reset_fences,
+    c"vkDestroyFence" PFN_vkDestroyFence => waits::destroy_fence,
+    c"vkDestroySemaphore" PFN_vkDestroySemaphore => waits::destroy_semaphore,
+    c"vkCreateShaderModule" PFN_vkCreateShaderModule => pipelines::create_shader_module,
+    c"vkCreateShadersEXT" PFN_vkCreateShadersEXT => pipelines::create_shaders,
+    c"vkCreateGraphicsPipelines" PFN_vkCreateGraphicsPipelines => pipelines::create_graphics,
+    c"vkCreateComputePipelines" PFN_vkCreateComputePipelines => pipelines::create_compute,
+    c"vkCreateRayTracingPipelinesKHR" PFN_vkCreateRayTracingPipelinesKHR => pipelines::create_ray_tracing,
+}
+
+/// Our function if we hook `name` and the next implementation has it, else whatever that has.
+fn look_up(functions: &Functions, name: &CStr, is_hooked: bool) -> vk::PFN_vkVoidFunction {
+    if name == c"vkGetDeviceProcAddr" {
+        return erased!(get_device_proc_addr, PFN_vkGetDeviceProcAddr);
+    }
+    let next = functions.untyped(name)?;
+    if is_hooked || name == c"vkDestroyDevice" { device_hook(name).or(Some(next)) } else { Some(next) }
+}
+
+/// Answers `vkGetInstanceProcAddr` for every name but its own and those that create an instance or a device.
+/// `vkGetDeviceProcAddr` is given without an instance too.
+///
+/// # Safety
+/// `handle` is null or a live instance.
+pub unsafe fn instance_proc_addr(handle: vk::Instance, name: &CStr) -> vk::PFN_vkVoidFunction {
+    match name.to_bytes() {
+        b"vkGetDeviceProcAddr" => erased!(get_device_proc_addr, PFN_vkGetDeviceProcAddr),
+        b"vkDestroyInstance" => erased!(instance::destroy_instance, PFN_vkDestroyInstance),
+        _ => {
+            // SAFETY: the caller's promise.
+            let instance = INSTANCES.get(unsafe { Key::of(handle) }?)?;
+            look_up(&instance.functions, name, instance.is_hooked)
+        }
+    }
+}
+
+unsafe extern "system" fn get_device_proc_addr(handle: vk::Device, name: *const c_char) -> vk::PFN_vkVoidFunction {
+    // SAFETY: the program's own arguments.
+    let (device, name) = unsafe { (Device::of(handle)?, CStr::from_ptr(name)) };
+    look_up(&device.functions, name, device.recorded.is_some())
+}

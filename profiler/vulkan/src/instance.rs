@@ -1,0 +1,85 @@
+//! Instances.
+
+use std::ffi::{CStr, c_char};
+
+use ash::{khr, vk};
+
+use crate::chain::array;
+use crate::dispatch::{Functions, Key, Registry};
+use crate::guard::while_recording;
+
+pub static INSTANCES: Registry<Instance> = Registry::new();
+
+pub struct Instance {
+    pub functions: Functions,
+    pub api: ash::Instance,
+    /// False if nothing is being recorded, or another copy of the hooks does the timing.
+    pub is_hooked: bool,
+    /// Present if the instance has the extended queries, which the device extensions that we use depend on.
+    pub properties2: Option<vk::PFN_vkGetPhysicalDeviceProperties2>,
+}
+
+/// Creates an instance through `call_down`, which stores it in `created`, and starts to follow it.
+///
+/// # Safety
+/// `info` is valid for `vkCreateInstance`, and `next` looks up the functions of the instance that `call_down` creates.
+pub unsafe fn create_instance(
+    info: &vk::InstanceCreateInfo,
+    created: *const vk::Instance,
+    next: vk::PFN_vkGetInstanceProcAddr,
+    mut call_down: impl FnMut(&vk::InstanceCreateInfo) -> vk::Result,
+) -> vk::Result {
+    const EXTENSION: &CStr = khr::get_physical_device_properties2::NAME;
+    let is_hooked = while_recording(frametrace::gpu::claim) == Some(true);
+    // SAFETY: `info` is valid.
+    let (version, extensions) = unsafe {
+        let version = info.p_application_info.as_ref().map_or(0, |application| application.api_version);
+        (version, array(info.pp_enabled_extension_names, info.enabled_extension_count))
+    };
+    // SAFETY: as above.
+    let mut has_extension = unsafe { lists(extensions, EXTENSION) };
+
+    let mut result = None;
+    if is_hooked && version < vk::API_VERSION_1_1 && !has_extension {
+        let extended = [extensions, &[EXTENSION.as_ptr()]].concat();
+        result = Some(call_down(&info.enabled_extension_names(&extended)))
+            .filter(|&result| result != vk::Result::ERROR_EXTENSION_NOT_PRESENT);
+        has_extension = result.is_some();
+    }
+    let result = result.unwrap_or_else(|| call_down(info));
+    if result != vk::Result::SUCCESS {
+        return result;
+    }
+
+    // SAFETY: the instance now exists, and its entry is removed before it is destroyed.
+    unsafe {
+        let handle = *created;
+        let functions = Functions::new(move |name| next(handle, name.as_ptr()));
+        let properties2 = if has_extension {
+            functions.typed(c"vkGetPhysicalDeviceProperties2KHR")
+        } else {
+            functions.typed(c"vkGetPhysicalDeviceProperties2").filter(|_| version >= vk::API_VERSION_1_1)
+        };
+        let api = ash::Instance::load_with(|name| functions.address(name), handle);
+        if let Some(key) = Key::of(handle) {
+            INSTANCES.insert(key, Instance { functions, api, is_hooked, properties2 });
+        }
+    }
+    result
+}
+
+pub unsafe extern "system" fn destroy_instance(handle: vk::Instance, allocator: *const vk::AllocationCallbacks) {
+    // SAFETY: the program's own arguments.
+    unsafe {
+        if let Some(instance) = Key::of(handle).and_then(|key| INSTANCES.remove(key)) {
+            (instance.api.fp_v1_0().destroy_instance)(handle, allocator);
+        }
+    }
+}
+
+/// # Safety
+/// `names` are C strings.
+pub unsafe fn lists(names: &[*const c_char], wanted: &CStr) -> bool {
+    // SAFETY: the caller's promise.
+    names.iter().any(|&name| unsafe { CStr::from_ptr(name) } == wanted)
+}
