@@ -1,0 +1,66 @@
+//! Builds the layer as a shared library, for `trace-record` to carry inside itself.
+//!
+//! Stable cargo cannot depend on another crate's shared library, so this runs cargo on a one-line crate around the
+//! layer's source, with the same lockfile.
+
+use std::error::Error;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let here = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?);
+    let root = PathBuf::from(env::var("OUT_DIR")?).join("layer");
+    let (source, target, profile) =
+        (env::var("DEP_FRAMETRACE_LAYER_SOURCE")?, env::var("TARGET")?, env::var("PROFILE")?);
+
+    fs::create_dir_all(&root)?;
+    let manifest = format!(
+        r#"package = {{ name = "layer", version = "0.0.0", edition = "2024" }}
+lib = {{ path = "lib.rs", crate-type = ["cdylib"] }}
+dependencies.frametrace-layer.path = {source:?}
+profile.release = {{ lto = true, codegen-units = 1, strip = "debuginfo" }}
+profile.dev = {{ debug = false, package.zlib-rs.opt-level = 3 }}
+[workspace]
+"#
+    );
+    // Rewriting a file would make cargo build it again, and run this script again.
+    for (name, text) in [("Cargo.toml", manifest.as_str()), ("lib.rs", "pub use frametrace_layer::*;\n")] {
+        if fs::read_to_string(root.join(name)).ok().as_deref() != Some(text) {
+            fs::write(root.join(name), text)?;
+        }
+    }
+    if let Some(lockfile) = here.ancestors().map(|folder| folder.join("Cargo.lock")).find(|file| file.exists()) {
+        fs::write(root.join("Cargo.lock"), fs::read(&lockfile)?)?;
+        println!("cargo::rerun-if-changed={}", lockfile.display());
+    }
+
+    let status = Command::new(env::var("CARGO")?)
+        .current_dir(here)
+        .args(["rustc", "--offline", "--target", &target])
+        .args((profile == "release").then_some("--release"))
+        .arg("--manifest-path")
+        .arg(root.join("Cargo.toml"))
+        .arg("--target-dir")
+        .arg(root.join("target"))
+        .args(["--", "-Clink-arg=-Wl,-z,nodelete"])
+        // Clippy's wrapper; a shared build folder, whose lock the outer cargo holds; and a strategy that ends the host.
+        .env_remove("RUSTC_WORKSPACE_WRAPPER")
+        .env("CARGO_BUILD_BUILD_DIR", root.join("target"))
+        .env("CARGO_PROFILE_RELEASE_PANIC", "unwind")
+        .status()?;
+    if !status.success() {
+        return Err("the Vulkan layer did not build".into());
+    }
+
+    let library = root.join("target").join(target).join(profile).join("liblayer.so");
+    println!("cargo::rustc-env=LAYER_LIBRARY={}", library.display());
+    // Cargo lists the sources as a make rule, in which a path's own spaces are escaped.
+    let rule = fs::read_to_string(library.with_extension("d"))?.replace("\\ ", "\0");
+    for source in rule.trim_end().split(' ').skip(1).map(|path| path.replace('\0', " ")) {
+        if !Path::new(&source).starts_with(&root) {
+            println!("cargo::rerun-if-changed={source}");
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,128 @@
+//! Runs one program under the layer, and says what it left.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+use std::{env, fs};
+
+use anyhow::{Context as _, Result};
+use clap::builder::{NonEmptyStringValueParser, TypedValueParser as _};
+use frametrace::settings::Settings;
+
+use crate::layer::Unpacked;
+use crate::{child, install, say};
+
+const SECONDS: &str = "FRAMETRACE_SECONDS";
+const FRAMES: &str = "FRAMETRACE_FRAMES";
+const DIR: &str = "FRAMETRACE_DIR";
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Record for LENGTH seconds, from START seconds after the first frame [default: from the first frame until exit]
+    #[arg(long, value_name = "START:LENGTH", conflicts_with = "frames", allow_hyphen_values = true)]
+    #[arg(value_parser = NonEmptyStringValueParser::new().map(OsString::from))]
+    seconds: Option<OsString>,
+    /// Record COUNT frames, from frame START
+    #[arg(long, value_name = "START:COUNT", allow_hyphen_values = true)]
+    #[arg(value_parser = NonEmptyStringValueParser::new().map(OsString::from))]
+    frames: Option<OsString>,
+    /// The folder for the trace and summary.jsonl [default: the current one]
+    #[arg(long)]
+    dir: Option<OsString>,
+    /// The build's label [default: what the program declares, else a hash of its executable]
+    #[arg(long, value_name = "LABEL")]
+    build: Option<OsString>,
+    /// The program and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
+    command: Vec<OsString>,
+}
+
+impl Options {
+    /// The program, with the flags as variables in place of the inherited ones.
+    fn to_command(&self) -> Result<Command> {
+        let (program, arguments) = self.command.split_first().context("no program was given")?;
+        let mut command = Command::new(program);
+        command.args(arguments).env("FRAMETRACE", "1");
+        if self.seconds.is_some() || self.frames.is_some() {
+            command.env_remove(SECONDS).env_remove(FRAMES);
+        }
+        let flags =
+            [(SECONDS, &self.seconds), (FRAMES, &self.frames), (DIR, &self.dir), ("FRAMETRACE_BUILD", &self.build)];
+        command.envs(flags.into_iter().filter_map(|(name, value)| Some((name, value.as_ref()?))));
+        Ok(command)
+    }
+}
+
+/// A variable as the program will see it.
+fn variable(command: &Command, name: &str) -> Option<OsString> {
+    let changed = command.get_envs().find(|&(changed, _)| changed == name);
+    changed.map_or_else(|| env::var_os(name), |(_, value)| value.map(OsString::from)).filter(|value| !value.is_empty())
+}
+
+pub fn run(options: &Options) -> Result<ExitCode> {
+    let mut command = options.to_command()?;
+    // The layer reads only our own spellings.
+    Settings::parse(|name| variable(&command, name).filter(|_| name.starts_with("FRAMETRACE")))?;
+    let folder = PathBuf::from(variable(&command, DIR).unwrap_or_else(|| ".".into()));
+
+    let recording = match writable(&folder) {
+        Ok(absolute) => {
+            let layer = Unpacked::new()?;
+            // Absolute, because start-up scripts change folder.
+            layer.offer_to(command.env(DIR, absolute), install::is_installed())?;
+            Some((layer, traces_in(&folder)))
+        }
+        Err(error) => {
+            say(format_args!("cannot write to {}: {error}; the program runs unrecorded", folder.display()));
+            command.env("FRAMETRACE", "0");
+            None
+        }
+    };
+
+    let status = match child::run(&mut command) {
+        Ok(status) => status,
+        Err(error) => {
+            say(format_args!("cannot run {}: {error}", command.get_program().display()));
+            // As shells do.
+            return Ok(ExitCode::from(if error.kind() == ErrorKind::NotFound { 127 } else { 126 }));
+        }
+    };
+    if let Some((_layer, earlier)) = recording {
+        let traces = &traces_in(&folder) - &earlier;
+        traces.iter().for_each(|trace| say(format_args!("wrote {}", trace.display())));
+        if traces.is_empty() {
+            say(format_args!("no trace was written: {}", likely_reason(&command)));
+        }
+    }
+    Ok(child::end_like(status))
+}
+
+/// Creates the folder, tries it, and gives its absolute path.
+fn writable(folder: &Path) -> io::Result<PathBuf> {
+    fs::create_dir_all(folder)?;
+    tempfile::tempfile_in(folder)?;
+    std::path::absolute(folder)
+}
+
+fn traces_in(folder: &Path) -> BTreeSet<PathBuf> {
+    let is_trace = |name: &str| name.starts_with("trace-") && name.ends_with(".json.gz");
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.filter(|entry| is_trace(&entry.file_name().to_string_lossy())).map(|entry| entry.path()).collect()
+}
+
+fn likely_reason(command: &Command) -> String {
+    let conditions = [
+        ("FRAMETRACE_TRIGGER_FILE", "the trigger file did not appear in time"),
+        (SECONDS, "the program ended before the window opened"),
+        (FRAMES, "the program ended before the window opened"),
+        ("FRAMETRACE_HITCH_MS", "no frame was that slow"),
+        ("FRAMETRACE_SUMMARY_EVERY", "only summary lines were asked for"),
+    ];
+    let unmet = conditions
+        .into_iter()
+        .find_map(|(name, reason)| Some(format!("{reason} ({name}={}), or ", variable(command, name)?.display())));
+    unmet.unwrap_or_default()
+        + "the program presented no Vulkan frames, or ran where the layer cannot follow (a sandbox, setuid, 32 bits)"
+}

@@ -1,0 +1,295 @@
+//! A next layer that runs nothing. It plays the loader too, and keeps what reaches it for tests to look at.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::{CStr, c_char, c_void};
+use std::mem::transmute;
+use std::ptr::{null, null_mut};
+use std::sync::{LazyLock, Mutex, MutexGuard};
+
+use ash::vk::{self, Handle};
+use frametrace_layer::loader::{CreateInfo, LAYER_LINK_INFO, LOADER_DATA_CALLBACK, Link, Negotiation};
+
+pub const GRAPHICS: u32 = 0;
+pub const TRANSFER: u32 = 1;
+pub const WITHOUT_TIMESTAMPS: u32 = 2;
+/// How long each of the program's command buffers runs.
+pub const WORK_NS: u64 = 300_000;
+const VALID_BITS: u32 = 36;
+const NS_PER_TICK: u64 = 4;
+const OK: vk::Result = vk::Result::SUCCESS;
+
+/// A batch as the driver got it.
+#[derive(Debug, Default)]
+pub struct Received {
+    pub buffers: Vec<u64>,
+    pub wait_masks: Vec<u64>,
+    pub device_masks: Vec<u32>,
+}
+
+#[derive(Default)]
+pub struct Driver {
+    /// The result of submits, and of looking at a fence if the device is lost.
+    pub failure: Option<vk::Result>,
+    pub refuses_extensions: bool,
+    /// Work ends only when the host waits for it.
+    pub is_stalled: bool,
+    /// Makes the counter wrap round in the middle of the next batch.
+    pub wraps_next: bool,
+    pub batches: Vec<Received>,
+    pub fences: Vec<vk::Fence>,
+    pub extensions: Vec<String>,
+    pub has_host_reset: bool,
+    pub live_objects: BTreeSet<u64>,
+    pub stamp_buffers: BTreeMap<u64, Recording>,
+    handles: u64,
+    tick_offset: u64,
+    signalled: BTreeSet<vk::Fence>,
+    /// By pool and index. Absent until first reset.
+    queries: BTreeMap<(u64, u32), Option<u64>>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Recording {
+    pub resets: Option<(u64, u32, u32)>,
+    writes: (u64, u32),
+    has_loader_data: bool,
+}
+
+pub fn driver() -> MutexGuard<'static, Driver> {
+    static DRIVER: LazyLock<Mutex<Driver>> = LazyLock::new(Mutex::default);
+    DRIVER.lock().unwrap()
+}
+
+fn monotonic_ns() -> u64 {
+    let mut now = libc::timespec::default();
+    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut now) };
+    now.tv_sec as u64 * 1_000_000_000 + now.tv_nsec as u64
+}
+
+impl Driver {
+    fn handle(&mut self) -> u64 {
+        self.handles += 1;
+        1000 + self.handles
+    }
+
+    fn ticks(&self, ns: u64) -> u64 {
+        (ns / NS_PER_TICK).wrapping_add(self.tick_offset) % (1 << VALID_BITS)
+    }
+
+    fn reset(&mut self, (pool, first, count): (u64, u32, u32)) {
+        self.queries.extend((first..first + count).map(|query| ((pool, query), None)));
+    }
+
+    fn submit(&mut self, batches: impl Iterator<Item = Received>, fence: vk::Fence) -> vk::Result {
+        if let Some(failure) = self.failure {
+            return failure;
+        }
+        let mut now_ns = monotonic_ns();
+        if std::mem::take(&mut self.wraps_next) {
+            self.tick_offset = ((now_ns + WORK_NS / 2) / NS_PER_TICK).wrapping_neg();
+        }
+        for batch in batches {
+            for buffer in &batch.buffers {
+                let Some(&recording) = self.stamp_buffers.get(buffer) else {
+                    now_ns += WORK_NS;
+                    continue;
+                };
+                assert!(recording.has_loader_data);
+                recording.resets.into_iter().for_each(|range| self.reset(range));
+                let before = self.queries.insert(recording.writes, Some(self.ticks(now_ns)));
+                assert_eq!(before, Some(None), "a query is reset before it is written");
+            }
+            self.batches.push(batch);
+        }
+        while !self.is_stalled && monotonic_ns() < now_ns {}
+        self.fences.push(fence);
+        assert!(!self.live_objects.contains(&fence.as_raw()) || self.signalled.insert(fence), "a fence is reset first");
+        OK
+    }
+}
+
+/// A dispatchable object whose first word is `key`.
+fn object<H: Handle>(key: usize) -> H {
+    H::from_raw(Box::into_raw(Box::new(key)) as u64)
+}
+
+fn key(handle: impl Handle) -> usize {
+    unsafe { *(handle.as_raw() as *const usize) }
+}
+
+fn items<'a, T>(first: *const T, count: u32) -> &'a [T] {
+    if count == 0 { &[] } else { unsafe { std::slice::from_raw_parts(first, count as usize) } }
+}
+
+fn chained<'a, T: vk::TaggedStructure>(chain: *const c_void) -> Option<&'a T> {
+    let base = unsafe { chain.cast::<vk::BaseInStructure>().as_ref() }?;
+    if base.s_type == T::STRUCTURE_TYPE { unsafe { chain.cast::<T>().as_ref() } } else { chained(base.p_next.cast()) }
+}
+
+unsafe fn enumerate<T: Copy>(all: &[T], count: *mut u32, out: *mut T) -> vk::Result {
+    unsafe {
+        *count = all.len() as u32;
+        if !out.is_null() {
+            out.copy_from(all.as_ptr(), all.len());
+        }
+    }
+    OK
+}
+
+/// Defines the driver's functions and their look-up. `P` stands for any argument that is not looked at.
+macro_rules! functions {
+    ($($($name:literal)|+ ($($argument:tt: $type:ty),*) $body:block)*) => {
+        unsafe extern "system" fn look_up(_: vk::Instance, name: *const c_char) -> vk::PFN_vkVoidFunction {
+            match unsafe { CStr::from_ptr(name) }.to_str().unwrap() {
+                $($($name)|+ => {
+                    #[allow(unused_unsafe)]
+                    unsafe extern "system" fn function($($argument: $type),*) -> vk::Result {
+                        unsafe { $body }
+                    }
+                    Some(unsafe { transmute::<*const (), unsafe extern "system" fn()>(function as _) })
+                })*
+                _ => None,
+            }
+        }
+    };
+}
+
+type P = usize;
+
+functions! {
+    "vkCreateInstance"(_: P, _: P, out: *mut vk::Instance) { *out = object(driver().handle() as usize); OK }
+    "vkGetPhysicalDeviceProperties"(_: P, out: &mut vk::PhysicalDeviceProperties) {
+        *out = vk::PhysicalDeviceProperties::default().device_name(c"mock").unwrap();
+        out.limits.timestamp_period = NS_PER_TICK as f32;
+        OK
+    }
+    "vkGetPhysicalDeviceQueueFamilyProperties"(_: P, count: *mut u32, out: *mut vk::QueueFamilyProperties) {
+        let family = |flags, bits| vk::QueueFamilyProperties::default().queue_flags(flags).timestamp_valid_bits(bits);
+        let [graphics, transfer] = [vk::QueueFlags::GRAPHICS, vk::QueueFlags::TRANSFER];
+        enumerate(&[family(graphics, VALID_BITS), family(transfer, VALID_BITS), family(transfer, 0)], count, out)
+    }
+    "vkEnumerateDeviceExtensionProperties"(_: P, _: P, count: *mut u32, out: *mut vk::ExtensionProperties) {
+        let names = [ash::ext::calibrated_timestamps::NAME, ash::ext::host_query_reset::NAME];
+        enumerate(&names.map(|name| vk::ExtensionProperties::default().extension_name(name).unwrap()), count, out)
+    }
+    "vkGetPhysicalDeviceCalibrateableTimeDomainsEXT"(_: P, count: *mut u32, out: *mut vk::TimeDomainKHR) {
+        enumerate(&[vk::TimeDomainKHR::DEVICE, vk::TimeDomainKHR::CLOCK_MONOTONIC], count, out)
+    }
+    "vkCreateDevice"(_: P, info: &vk::DeviceCreateInfo, _: P, out: *mut vk::Device) {
+        let mut driver = driver();
+        let names = items(info.pp_enabled_extension_names, info.enabled_extension_count);
+        if driver.refuses_extensions && !names.is_empty() {
+            return vk::Result::ERROR_EXTENSION_NOT_PRESENT;
+        }
+        driver.extensions = names.iter().map(|&name| CStr::from_ptr(name).to_str().unwrap().to_owned()).collect();
+        let core = chained::<vk::PhysicalDeviceVulkan12Features>(info.p_next).map(|it| it.host_query_reset);
+        let separate = chained::<vk::PhysicalDeviceHostQueryResetFeatures>(info.p_next).map(|it| it.host_query_reset);
+        driver.has_host_reset = core.xor(separate) == Some(vk::TRUE);
+        *out = object(driver.handle() as usize);
+        OK
+    }
+    "vkGetDeviceQueue"(device: vk::Device, _: u32, _: u32, out: *mut vk::Queue) { *out = object(key(device)); OK }
+    "vkCreateQueryPool" | "vkCreateCommandPool" | "vkCreateFence"(_: P, _: P, _: P, out: *mut u64) {
+        let mut driver = driver();
+        *out = driver.handle();
+        driver.live_objects.insert(*out);
+        OK
+    }
+    "vkDestroyQueryPool" | "vkDestroyCommandPool" | "vkDestroyFence"(_: P, handle: u64, _: P) {
+        assert!(driver().live_objects.remove(&handle));
+        OK
+    }
+    "vkAllocateCommandBuffers"(_: P, info: &vk::CommandBufferAllocateInfo, out: *mut u64) {
+        (0..info.command_buffer_count as usize).for_each(|index| *out.add(index) = driver().handle());
+        OK
+    }
+    "setLoaderData"(_: P, buffer: u64) { driver().stamp_buffers.entry(buffer).or_default().has_loader_data = true; OK }
+    "vkCmdResetQueryPool"(buffer: u64, pool: u64, first: u32, count: u32) {
+        driver().stamp_buffers.entry(buffer).or_default().resets = Some((pool, first, count));
+        OK
+    }
+    "vkCmdWriteTimestamp"(buffer: u64, stage: vk::PipelineStageFlags, pool: u64, query: u32) {
+        assert_eq!(stage, vk::PipelineStageFlags::BOTTOM_OF_PIPE);
+        driver().stamp_buffers.entry(buffer).or_default().writes = (pool, query);
+        OK
+    }
+    "vkResetQueryPoolEXT"(_: P, pool: u64, first: u32, count: u32) {
+        assert!(driver().has_host_reset);
+        driver().reset((pool, first, count));
+        OK
+    }
+    "vkQueueSubmit"(_: P, count: u32, batches: *const vk::SubmitInfo, fence: vk::Fence) {
+        let received = items(batches, count).iter().map(|batch| Received {
+            buffers: items(batch.p_command_buffers, batch.command_buffer_count).iter().map(|it| it.as_raw()).collect(),
+            wait_masks: items(batch.p_wait_dst_stage_mask, batch.wait_semaphore_count).iter().map(|it| it.as_raw().into()).collect(),
+            device_masks: chained::<vk::DeviceGroupSubmitInfo>(batch.p_next)
+                .map_or(vec![], |group| items(group.p_command_buffer_device_masks, group.command_buffer_count).into()),
+        });
+        driver().submit(received, fence)
+    }
+    "vkQueueSubmit2"(_: P, count: u32, batches: *const vk::SubmitInfo2, fence: vk::Fence) {
+        let received = items(batches, count).iter().map(|batch| {
+            let buffers = items(batch.p_command_buffer_infos, batch.command_buffer_info_count);
+            let waits = items(batch.p_wait_semaphore_infos, batch.wait_semaphore_info_count);
+            Received {
+                buffers: buffers.iter().map(|it| it.command_buffer.as_raw()).collect(),
+                wait_masks: waits.iter().map(|it| it.stage_mask.as_raw()).collect(),
+                device_masks: vec![],
+            }
+        });
+        driver().submit(received, fence)
+    }
+    "vkGetFenceStatus"(_: P, fence: vk::Fence) {
+        let driver = driver();
+        let status = if driver.signalled.contains(&fence) && !driver.is_stalled { OK } else { vk::Result::NOT_READY };
+        driver.failure.filter(|&failure| failure == vk::Result::ERROR_DEVICE_LOST).unwrap_or(status)
+    }
+    "vkWaitForFences"() { driver().is_stalled = false; OK }
+    "vkResetFences"(_: P, count: u32, fences: *const vk::Fence) {
+        items(fences, count).iter().for_each(|fence| assert!(driver().signalled.remove(fence)));
+        OK
+    }
+    "vkGetQueryPoolResults"(_: P, pool: u64, first: u32, count: u32, _: P, out: *mut [u64; 2], _: u64, flags: vk::QueryResultFlags) {
+        assert!(!flags.contains(vk::QueryResultFlags::WAIT));
+        (0..count).for_each(|index| *out.add(index as usize) = [driver().queries[&(pool, first + index)].unwrap(), 1]);
+        OK
+    }
+    "vkGetCalibratedTimestampsEXT"(_: P, _: u32, _: P, out: *mut [u64; 2], deviation: *mut u64) {
+        let (driver, now_ns) = (driver(), monotonic_ns());
+        (*out, *deviation) = ([driver.ticks(now_ns), now_ns], 1);
+        OK
+    }
+    "vkGetPhysicalDeviceProperties2KHR" | "vkBeginCommandBuffer" | "vkEndCommandBuffer" | "vkDestroyDevice"() { OK }
+}
+
+/// Creates a Vulkan 1.0 instance and a device through the layer, with a queue in each of the three families.
+pub fn create_device(features: *const c_void) -> ash::Device {
+    unsafe {
+        let mut layer = Negotiation { version: 2, ..Default::default() };
+        frametrace_layer::vkNegotiateLoaderLayerInterfaceVersion(&mut layer).result().unwrap();
+        let get_instance_proc_addr = layer.get_instance_proc_addr.unwrap();
+        let entry = ash::Entry::from_static_fn(ash::StaticFn { get_instance_proc_addr });
+
+        let for_devices = transmute::<vk::PFN_vkGetInstanceProcAddr, vk::PFN_vkGetDeviceProcAddr>(look_up);
+        let mut link =
+            Link { next: null_mut(), get_instance_proc_addr: look_up, get_device_proc_addr: Some(for_devices) };
+        let links = |s_type, p_next| CreateInfo { s_type, p_next, function: LAYER_LINK_INFO, value: null_mut() };
+
+        let mut head = links(vk::StructureType::LOADER_INSTANCE_CREATE_INFO, null());
+        head.value = (&raw mut link).cast();
+        let info = vk::InstanceCreateInfo { p_next: (&raw mut head).cast(), ..Default::default() };
+        let instance = entry.create_instance(&info, None).unwrap();
+
+        let mut head = CreateInfo {
+            value: (&raw mut link).cast(),
+            ..links(vk::StructureType::LOADER_DEVICE_CREATE_INFO, features)
+        };
+        let value = look_up(instance.handle(), c"setLoaderData".as_ptr()).unwrap() as _;
+        let callback =
+            CreateInfo { function: LOADER_DATA_CALLBACK, value, ..links(head.s_type, (&raw mut head).cast()) };
+        let queues = [GRAPHICS, TRANSFER, WITHOUT_TIMESTAMPS]
+            .map(|family| vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0]));
+        let info = vk::DeviceCreateInfo { p_next: (&raw const callback).cast(), ..Default::default() };
+        instance.create_device(object(key(instance.handle())), &info.queue_create_infos(&queues), None).unwrap()
+    }
+}

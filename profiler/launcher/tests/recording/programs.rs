@@ -1,0 +1,206 @@
+//! Unmodified programs, through `trace-record` and through the installed layer.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use crate::sandbox::{Sandbox, succeed, terminate};
+use crate::trace::Trace;
+
+const VALIDATION: &str = "VK_LAYER_KHRONOS_validation";
+const VKCUBE: [&str; 7] = ["vkcube", "--c", "300", "--width", "160", "--height", "120"];
+
+/// Runs a program that never exits by itself until `is_done`, and gives what it printed.
+fn run_until(sandbox: &Sandbox, command: &mut Command, is_done: impl Fn() -> bool) -> String {
+    let log = File::create(sandbox.path("log")).unwrap();
+    let mut child = command.stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap();
+    let start = Instant::now();
+    while !is_done() && child.try_wait().unwrap().is_none() && start.elapsed() < Duration::from_secs(120) {
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    let was_running = child.try_wait().unwrap().is_none();
+    if was_running {
+        terminate(&mut child);
+    }
+    let printed = fs::read_to_string(sandbox.path("log")).unwrap();
+    assert!(was_running && is_done(), "{printed}");
+    printed
+}
+
+/// Whether the summary line is there, and the trace ends in a whole gzip member.
+fn has_recorded(sandbox: &Sandbox) -> bool {
+    let is_whole = |path| std::io::read_to_string(flate2::read::GzDecoder::new(File::open(path).unwrap())).is_ok();
+    fs::read(sandbox.path("out/summary.jsonl")).is_ok_and(|line| line.ends_with(b"\n"))
+        && sandbox.trace_files().into_iter().all(is_whole)
+}
+
+fn window_of_200(sandbox: &Sandbox) -> Trace {
+    let trace = sandbox.only_trace();
+    trace.assert_complete(200);
+    let summary = trace.summary();
+    assert_eq!(summary["window"]["first_present"], 50);
+    assert_eq!(summary["frame_source"], "presents");
+    assert!(summary["gpu"].as_str().unwrap().starts_with("llvmpipe"), "{summary}");
+    assert!(summary["driver"].as_str().unwrap().contains("Mesa"), "{summary}");
+    for call in ["vkQueueSubmit", "vkQueuePresentKHR", "vkAcquireNextImageKHR"] {
+        assert!(summary["phase_totals_ms"][call].is_number(), "{call} in {summary}");
+    }
+    assert_eq!(fs::read_to_string(sandbox.path("out/summary.jsonl")).unwrap().lines().count(), 1);
+    trace
+}
+
+/// vkcube submits one batch a frame, and keeps at most three frames in flight.
+fn assert_vkcube_was_timed_once(sandbox: &Sandbox) {
+    let trace = window_of_200(sandbox);
+    assert_eq!(trace.summary()["resolution"], "160x120");
+    assert_eq!(trace.arguments("thread_name", "queue").len(), 1);
+    let in_window = trace.batches().into_values().filter(|&(start, _)| start >= 0.0).count();
+    assert!((197..=206).contains(&in_window), "{in_window} batches");
+}
+
+fn installed() -> Sandbox {
+    let sandbox = Sandbox::with_display();
+    succeed(&mut sandbox.trace_record(&["install"]));
+    sandbox
+}
+
+fn by_variable(sandbox: &Sandbox, program: &[&str]) -> Command {
+    let mut command = sandbox.command(program[0]);
+    command.args(&program[1..]).env("FRAMETRACE", "1").env("FRAMETRACE_FRAMES", "50:200");
+    command
+}
+
+fn by_launcher(sandbox: &Sandbox, program: &[&str]) -> Command {
+    sandbox.trace_record(&[&["--frames", "50:200", "--"], program].concat())
+}
+
+#[test]
+fn vkcube_records_through_trace_record() {
+    let sandbox = Sandbox::with_display();
+    let printed = succeed(by_launcher(&sandbox, &VKCUBE).env("FRAMETRACE_SECONDS", "900:1"));
+    assert_vkcube_was_timed_once(&sandbox);
+    let name = sandbox.trace_files()[0].file_name().unwrap().to_str().unwrap().to_owned();
+    assert!(printed.contains(&format!("trace-record: wrote ./{name}\n")), "{printed}");
+    assert_eq!(sandbox.contents("tmp").len(), 0);
+}
+
+#[test]
+fn vkcube_records_through_the_variable_alone() {
+    let sandbox = installed();
+    succeed(&mut by_variable(&sandbox, &VKCUBE));
+    assert_vkcube_was_timed_once(&sandbox);
+}
+
+#[test]
+fn gears_records_through_trace_record() {
+    let sandbox = Sandbox::with_display();
+    run_until(&sandbox, &mut by_launcher(&sandbox, &["vkd3d-gears"]), || has_recorded(&sandbox));
+    window_of_200(&sandbox);
+}
+
+#[test]
+fn gears_records_through_the_variable_alone() {
+    let sandbox = installed();
+    run_until(&sandbox, &mut by_variable(&sandbox, &["vkd3d-gears"]), || has_recorded(&sandbox));
+    window_of_200(&sandbox);
+}
+
+#[test]
+fn the_carried_layer_replaces_an_installed_one_and_sits_above_the_users() {
+    let sandbox = installed();
+    let mut command = by_launcher(&sandbox, &VKCUBE);
+    command.env("VK_LAYER_PATH", "/usr/share/vulkan/explicit_layer.d").env("VK_INSTANCE_LAYERS", VALIDATION);
+    let printed = succeed(command.env("VK_LOADER_DEBUG", "layer"));
+    assert_vkcube_was_timed_once(&sandbox);
+
+    let stack = printed.split_once("vkCreateDevice layer callstack").unwrap().1;
+    let (above, _) = stack.split_once(VALIDATION).unwrap();
+    assert_eq!(above.matches("VK_LAYER_FRAMETRACE").count(), 1, "{stack}");
+    assert!(above.contains(sandbox.path("tmp").to_str().unwrap()), "{stack}");
+}
+
+#[test]
+fn a_filter_against_implicit_layers_does_not_stop_trace_record() {
+    let sandbox = Sandbox::with_display();
+    succeed(by_launcher(&sandbox, &VKCUBE).env("VK_LOADER_LAYERS_DISABLE", "~implicit~"));
+    assert_vkcube_was_timed_once(&sandbox);
+}
+
+#[test]
+fn with_no_window_every_frame_is_recorded() {
+    let sandbox = Sandbox::with_display();
+    succeed(&mut sandbox.trace_record(&["--dir", "new/folder", "--build", "mine", "vkcube", "--c", "21"]));
+    let trace = sandbox.only_trace();
+    trace.assert_complete(20);
+    assert_eq!(trace.summary()["commit"], "mine");
+    assert!(sandbox.path("out/new/folder/summary.jsonl").exists());
+}
+
+#[test]
+fn the_installed_layer_is_not_even_loaded_without_the_variable() {
+    let sandbox = installed();
+    let printed = succeed(sandbox.command("vkcube").args(["--c", "5"]).env("LD_DEBUG", "files"));
+    assert!(printed.contains("libvulkan_lvp") && !printed.contains("libframetrace"));
+    assert_eq!(sandbox.contents("out").len(), 0);
+}
+
+/// The ids of the validation layer's messages.
+pub fn findings(printed: &str) -> BTreeSet<&str> {
+    let messages = printed.split("Validation ").skip(1);
+    messages.filter_map(|message| Some(message.split_once(": [ ")?.1.split_once(" ]")?.0)).collect()
+}
+
+/// Turns the validation layer on, with its synchronization checks.
+pub fn validated(command: &mut Command) -> &mut Command {
+    command.env("VK_INSTANCE_LAYERS", VALIDATION);
+    command.env("VK_LAYER_ENABLES", "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT")
+}
+
+#[test]
+fn validation_finds_nothing_new_in_vkcube() {
+    let sandbox = Sandbox::with_display();
+    let without = succeed(validated(sandbox.command(VKCUBE[0]).args(&VKCUBE[1..])));
+    let with = succeed(validated(&mut by_launcher(&sandbox, &VKCUBE)));
+    assert!(findings(&with).is_subset(&findings(&without)), "{with}");
+    window_of_200(&sandbox);
+}
+
+#[test]
+fn validation_finds_nothing_new_in_gears() {
+    let sandbox = Sandbox::with_display();
+    let start = Instant::now();
+    let with = run_until(&sandbox, validated(&mut by_launcher(&sandbox, &["vkd3d-gears"])), || has_recorded(&sandbox));
+    let end = Instant::now() + start.elapsed();
+    let without = run_until(&sandbox, validated(&mut sandbox.command("vkd3d-gears")), || Instant::now() > end);
+    assert!(findings(&with).is_subset(&findings(&without)), "{:?}\n{:?}", findings(&with), findings(&without));
+    window_of_200(&sandbox);
+}
+
+#[test]
+fn vulkaninfo_exits_0_and_leaves_no_file() {
+    let sandbox = installed();
+    let printed = succeed(&mut sandbox.trace_record(&["--", "vulkaninfo"]));
+    assert!(printed.contains("VK_LAYER_FRAMETRACE") && printed.contains("trace-record: no trace was written"));
+    succeed(sandbox.command("vulkaninfo").env("FRAMETRACE", "1"));
+    assert_eq!([sandbox.contents("out"), sandbox.contents("tmp")].concat().len(), 0);
+}
+
+#[test]
+fn a_bad_setting_or_an_unwritable_folder_prints_one_line_and_the_program_runs_on() {
+    let sandbox = installed();
+    // A folder below a file cannot be written to, even by root.
+    fs::write(sandbox.path("file"), "").unwrap();
+    let unwritable = "../file/traces";
+    let usual = succeed(sandbox.command(VKCUBE[0]).args(&VKCUBE[1..]));
+    for (command, subject) in [
+        (by_variable(&sandbox, &VKCUBE).env("FRAMETRACE_FRAMES", "soon"), "FRAMETRACE_FRAMES"),
+        (by_variable(&sandbox, &VKCUBE).env("FRAMETRACE_DIR", unwritable), "file/traces"),
+        (by_launcher(&sandbox, &VKCUBE).env("FRAMETRACE_DIR", unwritable), "file/traces"),
+    ] {
+        let printed = succeed(command);
+        let ours = Vec::from_iter(printed.lines().filter(|line| !usual.lines().any(|usual| usual == *line)));
+        assert!(matches!(ours[..], [line] if line.contains(subject)), "{printed}");
+        assert_eq!(sandbox.contents("out").len(), 0);
+    }
+}
