@@ -1,0 +1,128 @@
+//! This copy's side of the table: what it does when it owns the recorder.
+
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+
+use super::thread::with_lane;
+use super::{FRAMES, Message, NAMES, clock, details, end_span, moment, publishers, running, shortened};
+use crate::owner::{self, Mode};
+use crate::table::{Detail, Fact, FrameSource, Kind, Moment, NameId, Publisher, Table, Text};
+
+pub static TABLE: Table = Table {
+    size: size_of::<Table>(),
+    is_armed,
+    now_ns,
+    intern,
+    begin,
+    add_detail,
+    end,
+    raise_signal,
+    frame,
+    name_thread,
+    state,
+    count,
+    set_publisher,
+    claim_gpu,
+    next_batch_id,
+    open_queue,
+    batch,
+    settle,
+};
+
+extern "C" fn is_armed() -> bool {
+    owner::table().is_some() && !Mode::Off.is_current()
+}
+
+extern "C" fn now_ns() -> u64 {
+    clock::now_ns()
+}
+
+extern "C" fn intern(text: Text<'_>, kind: Kind) -> NameId {
+    running().map_or(0, |_| NAMES.intern(text.as_str(), kind))
+}
+
+extern "C" fn begin() -> Moment {
+    if Mode::Recording.is_current() { moment() } else { Moment::default() }
+}
+
+extern "C" fn add_detail(name: NameId, start_ns: u64, key: Text<'_>, detail: Detail<'_>) {
+    with_lane(|lane| lane.details.add((name, start_ns), key.as_str(), detail));
+}
+
+extern "C" fn end(name: NameId, start: Moment, has_details: bool) -> Moment {
+    end_span(name, start, has_details)
+}
+
+extern "C" fn raise_signal() -> u64 {
+    with_lane(|lane| details::signal_from(lane.track, clock::now_ns())).unwrap_or(0)
+}
+
+extern "C" fn frame(source: FrameSource) {
+    let Some(engine) = running().filter(|_| FRAMES.elect(source)) else { return };
+    publishers::poll();
+    let is_in_window =
+        with_lane(|lane| FRAMES.advance(engine.settings.window, (source, lane.track, clock::now_ns()), &engine.writer));
+    let (from, to) = match is_in_window {
+        Some(false) if !engine.settings.is_continuous() => (Mode::Recording, Mode::Waiting),
+        Some(_) => (Mode::Waiting, Mode::Recording),
+        None => return,
+    };
+    if from.is_current() {
+        to.enter_from(from);
+    }
+}
+
+extern "C" fn name_thread(name: Text<'_>) {
+    if let Some(track) = with_lane(|lane| lane.track) {
+        send(|| Message::ThreadName { track, name: shortened(name.as_str()).into() });
+    }
+}
+
+extern "C" fn state(fact: Fact, text: Text<'_>) {
+    send(|| Message::Fact(fact, shortened(text.as_str()).into()));
+}
+
+extern "C" fn count(name: NameId, kind: Kind, mut value: f64) {
+    if name == 0 || !value.is_finite() {
+        return;
+    }
+    if kind == Kind::Bytes {
+        // Publishers run one at a time.
+        value += NAMES.value(name).unwrap_or(0.0);
+    }
+    NAMES.set_value(name, value);
+    with_lane(|lane| lane.count(name, FRAMES.epoch(), clock::now_ns(), value));
+}
+
+extern "C" fn set_publisher(module: usize, publisher: Option<Publisher>) {
+    publishers::set(module, publisher);
+}
+
+extern "C" fn claim_gpu(module: usize) -> bool {
+    static CLAIMANT: AtomicUsize = AtomicUsize::new(0);
+    CLAIMANT.compare_exchange(0, module, Relaxed, Relaxed).err().is_none_or(|claimant| claimant == module)
+}
+
+extern "C" fn next_batch_id() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    NEXT.fetch_add(1, Relaxed)
+}
+
+extern "C" fn open_queue(description: Text<'_>) -> u32 {
+    let track = super::next_track();
+    send(|| Message::Queue { track, description: shortened(description.as_str()).into(), at_ns: clock::now_ns() });
+    track
+}
+
+extern "C" fn batch(track: u32, id: u64, start_ns: u64, end_ns: u64) {
+    send(|| Message::Batch { track, id, start_ns, end_ns });
+}
+
+extern "C" fn settle(track: u32, ns: u64) {
+    send(|| Message::Settle { track, ns });
+}
+
+fn send(message: impl FnOnce() -> Message) {
+    if let Some(engine) = running() {
+        owner::unless_reentered(|| drop(engine.writer.send(message())));
+    }
+}

@@ -1,0 +1,21 @@
+//! What reaches the writer other than through a thread's buffer: the rare things, and those whose order matters
+//! across threads. Sending takes no lock.
+
+use std::sync::Arc;
+
+use rtrb::Consumer;
+
+use super::{Frame, Record, Slot};
+use crate::table::{Fact, NameId};
+
+pub enum Message {
+    Frame(Frame),
+    Thread { track: u32, name: String, ring: Consumer<Record> },
+    ThreadName { track: u32, name: String },
+    Slot { track: u32, name: NameId, slot: Arc<Slot> },
+    Fact(Fact, String),
+    Queue { track: u32, description: String, at_ns: u64 },
+    Batch { track: u32, id: u64, start_ns: u64, end_ns: u64 },
+    Settle { track: u32, ns: u64 },
+    Exit,
+}

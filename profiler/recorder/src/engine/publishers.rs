@@ -1,0 +1,27 @@
+//! The modules that have memory tags to report.
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
+
+use crate::table::Publisher;
+
+/// Held while a publisher runs, so that its module is not unloaded under it.
+static PUBLISHERS: Mutex<BTreeMap<usize, Publisher>> = Mutex::new(BTreeMap::new());
+
+pub fn set(module: usize, publisher: Option<Publisher>) {
+    if super::is_forked() {
+        return;
+    }
+    let mut publishers = PUBLISHERS.lock().unwrap_or_else(PoisonError::into_inner);
+    match publisher {
+        Some(publisher) => publishers.insert(module, publisher),
+        None => publishers.remove(&module),
+    };
+}
+
+/// Has every module report, unless another thread is seeing to that.
+pub fn poll() {
+    if let Ok(publishers) = PUBLISHERS.try_lock() {
+        publishers.values().for_each(|publish| publish());
+    }
+}

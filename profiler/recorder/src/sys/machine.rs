@@ -1,0 +1,47 @@
+//! The clock, the machine and the process's memory.
+
+use std::{fs, io};
+
+use frametrace_format::Identity;
+
+pub fn monotonic_ns() -> u64 {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the pointer is valid.
+    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &raw mut time) };
+    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}
+
+/// The kernel keeps time by the cycle counter only while it is steady and agrees between cores.
+pub fn kernel_trusts_cycle_counter() -> bool {
+    fs::read("/sys/devices/system/clocksource/clocksource0/current_clocksource").is_ok_and(|name| name == b"tsc\n")
+}
+
+pub fn open_executable() -> io::Result<fs::File> {
+    fs::File::open("/proc/self/exe")
+}
+
+pub fn resident_bytes() -> Option<u64> {
+    let pages: u64 = fs::read_to_string("/proc/self/statm").ok()?.split(' ').nth(1)?.parse().ok()?;
+    Some(pages * configured(libc::_SC_PAGESIZE)?)
+}
+
+pub fn describe_machine(identity: &mut Identity) {
+    let kernel = |name| fs::read_to_string(format!("/proc/sys/kernel/{name}")).unwrap_or_default();
+    identity.os = format!("Linux {}", kernel("osrelease")).trim_end().into();
+    if let Some((cpu, threads, memory_bytes)) = hardware() {
+        (identity.cpu, identity.cpu_threads, identity.memory_mib) =
+            (Some(cpu), Some(threads), Some(memory_bytes >> 20));
+    }
+}
+
+fn hardware() -> Option<(String, u64, u64)> {
+    let cpus = fs::read_to_string("/proc/cpuinfo").ok()?;
+    let (_, cpu) = cpus.lines().find(|line| line.starts_with("model name"))?.split_once(':')?;
+    let memory_bytes = configured(libc::_SC_PHYS_PAGES)? * configured(libc::_SC_PAGESIZE)?;
+    Some((cpu.trim().into(), configured(libc::_SC_NPROCESSORS_ONLN)?, memory_bytes))
+}
+
+fn configured(name: libc::c_int) -> Option<u64> {
+    // SAFETY: no preconditions.
+    unsafe { libc::sysconf(name) }.try_into().ok()
+}

@@ -1,0 +1,87 @@
+//! Threads, exits and forks.
+
+use std::ffi::{CString, c_void};
+use std::fmt::Display;
+use std::io::{self, Write as _};
+use std::mem::MaybeUninit;
+use std::os::unix::ffi::OsStrExt as _;
+use std::path::Path;
+use std::thread::{Builder, JoinHandle};
+use std::{fs, ptr};
+
+/// Prints one line for the user. It never panics, and takes no lock that the program may hold.
+pub fn report(message: impl Display) {
+    let mut line = Vec::new();
+    let _ = writeln!(line, "frametrace: {message}");
+    // SAFETY: the buffer is valid for its length.
+    unsafe { libc::write(libc::STDERR_FILENO, line.as_ptr().cast(), line.len()) };
+}
+
+/// Whether the program has more rights than whoever set its environment, as a setuid one has.
+pub fn is_privileged() -> bool {
+    // SAFETY: no preconditions.
+    unsafe { libc::getauxval(libc::AT_SECURE) != 0 }
+}
+
+pub fn check_writable(dir: &Path) -> io::Result<()> {
+    let dir = CString::new(dir.as_os_str().as_bytes())?;
+    // SAFETY: the path ends in a NUL.
+    if unsafe { libc::access(dir.as_ptr(), libc::W_OK | libc::X_OK) } == 0 {
+        Ok(())
+    } else {
+        Err(io::Error::last_os_error())
+    }
+}
+
+/// Starts a thread that never takes the program's signals, and for which a closed pipe or a file size limit is an
+/// error and not the process's end.
+pub fn spawn_without_signals(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<JoinHandle<()>> {
+    let (mut all, mut before) = (MaybeUninit::uninit(), MaybeUninit::uninit());
+    // SAFETY: each set is written before it is read.
+    unsafe {
+        libc::sigfillset(all.as_mut_ptr());
+        libc::pthread_sigmask(libc::SIG_SETMASK, all.as_ptr(), before.as_mut_ptr());
+        let thread = Builder::new().name(name.into()).spawn(work);
+        libc::pthread_sigmask(libc::SIG_SETMASK, before.as_ptr(), ptr::null_mut());
+        thread
+    }
+}
+
+pub fn at_exit_or_unload(handler: extern "C" fn()) {
+    // SAFETY: in a shared library, the C runtime runs the handler before the library is unloaded.
+    unsafe { libc::atexit(handler) };
+}
+
+pub fn after_fork_in_child(handler: extern "C" fn()) {
+    // SAFETY: the recording module is never unloaded.
+    unsafe { libc::pthread_atfork(None, None, Some(handler)) };
+}
+
+/// The calling thread's name, if it has one of its own. An inherited one would give away the executable's.
+pub fn thread_name() -> Option<String> {
+    // SAFETY: no preconditions.
+    if unsafe { libc::syscall(libc::SYS_gettid) } as u32 == std::process::id() {
+        return Some("main".into());
+    }
+    let own = fs::read("/proc/thread-self/comm").ok()?;
+    (own != fs::read("/proc/self/comm").ok()?).then(|| String::from_utf8_lossy(own.trim_ascii_end()).into_owned())
+}
+
+/// Runs a handler when a thread ends, after its thread-local destructors, which may hold spans themselves.
+pub struct ThreadExit(libc::pthread_key_t);
+
+impl ThreadExit {
+    pub fn new(handler: extern "C" fn(*mut c_void)) -> io::Result<Self> {
+        let mut key = 0;
+        // SAFETY: the recording module is never unloaded.
+        match unsafe { libc::pthread_key_create(&raw mut key, Some(handler)) } {
+            0 => Ok(Self(key)),
+            error => Err(io::Error::from_raw_os_error(error)),
+        }
+    }
+
+    pub fn watch_this_thread(&self) {
+        // SAFETY: the key is never deleted. The value only has to be other than null.
+        unsafe { libc::pthread_setspecific(self.0, ptr::dangling()) };
+    }
+}

@@ -1,0 +1,128 @@
+//! The C functions through which every copy of this crate in a process reaches the one that records.
+//!
+//! Copies of different versions meet here, so fields and variants are only ever added at the end, and a caller
+//! checks `size` before it uses a field that version 1 lacks.
+
+use std::marker::PhantomData;
+
+/// A name's number in the recorder; 0 is none.
+pub type NameId = u16;
+
+/// Borrowed UTF-8.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Text<'a> {
+    start: *const u8,
+    length: usize,
+    lifetime: PhantomData<&'a str>,
+}
+
+impl<'a> Text<'a> {
+    pub const fn new(text: &'a str) -> Self {
+        Self { start: text.as_ptr(), length: text.len(), lifetime: PhantomData }
+    }
+
+    pub fn as_str(self) -> &'a str {
+        // SAFETY: the only constructor takes a `&'a str`.
+        unsafe { str::from_utf8_unchecked(std::slice::from_raw_parts(self.start, self.length)) }
+    }
+}
+
+/// A moment on one thread.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C)]
+pub struct Moment {
+    /// The recorder's clock; 0 when recording was off.
+    pub at_ns: u64,
+    /// The self time of all the spans that the thread had ended by then.
+    pub ended_ns: u64,
+}
+
+/// What a name is the name of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[repr(u32)]
+pub enum Kind {
+    Work,
+    Wait,
+    Counter,
+    Bytes,
+}
+
+/// Something known about an open span.
+#[derive(Clone, Copy)]
+#[repr(C, u32)]
+pub enum Detail<'a> {
+    Bool(bool),
+    Signed(i64),
+    Unsigned(u64),
+    Float(f64),
+    Text(Text<'a>),
+    EndedBySignal(u64),
+    EndedByBatch(u64),
+}
+
+/// What can end frames. A later variant outranks an earlier one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(u32)]
+pub enum FrameSource {
+    /// One swapchain's presents.
+    Presents = 1,
+    /// `VK_EXT_frame_boundary`.
+    Boundaries,
+    /// The program's own calls of [`crate::frame`].
+    Calls,
+}
+
+impl FrameSource {
+    pub(crate) fn label(self) -> &'static str {
+        match self {
+            Self::Presents => "presents",
+            Self::Boundaries => "frame boundaries",
+            Self::Calls => "frame calls",
+        }
+    }
+}
+
+/// A piece of text about the run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+pub enum Fact {
+    Commit,
+    Dirty,
+    TitleId,
+    Title,
+    ContentVersion,
+    Resolution,
+    Gpu,
+    Driver,
+    Note,
+    UntimedBatch,
+}
+
+/// Tells the recorder of changes to one module's memory tags.
+pub type Publisher = extern "C" fn();
+
+#[repr(C)]
+pub struct Table {
+    pub size: usize,
+    /// Starts the recorder if need be, and says whether anything more may be recorded.
+    pub is_armed: extern "C" fn() -> bool,
+    pub now_ns: extern "C" fn() -> u64,
+    pub intern: extern "C" fn(Text<'_>, Kind) -> NameId,
+    pub begin: extern "C" fn() -> Moment,
+    pub add_detail: extern "C" fn(NameId, start_ns: u64, key: Text<'_>, Detail<'_>),
+    pub end: extern "C" fn(NameId, start: Moment, has_details: bool) -> Moment,
+    pub raise_signal: extern "C" fn() -> u64,
+    pub frame: extern "C" fn(FrameSource),
+    pub name_thread: extern "C" fn(Text<'_>),
+    pub state: extern "C" fn(Fact, Text<'_>),
+    /// Sets a counter, or adds to a memory tag.
+    pub count: extern "C" fn(NameId, Kind, f64),
+    pub set_publisher: extern "C" fn(module: usize, Option<Publisher>),
+    pub claim_gpu: extern "C" fn(module: usize) -> bool,
+    pub next_batch_id: extern "C" fn() -> u64,
+    pub open_queue: extern "C" fn(Text<'_>) -> u32,
+    pub batch: extern "C" fn(track: u32, id: u64, start_ns: u64, end_ns: u64),
+    /// `u64::MAX` closes the queue.
+    pub settle: extern "C" fn(track: u32, ns: u64),
+}

@@ -1,0 +1,177 @@
+//! Turns messages and the threads' buffers into events, each in its frame.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::mpsc::Receiver;
+
+use super::decode::Decoder;
+use super::drain::Drain;
+use super::event::{Event, Track, What};
+use super::output::Output;
+use super::schedule::{NoTrace, Progress, Schedule};
+use crate::engine::{Frame, Message};
+use crate::sys;
+use crate::table::{Fact, FrameSource};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Round {
+    /// Empties the buffers.
+    Drain,
+    /// Also reads the slots.
+    Sweep,
+    /// Also makes the files readable up to here.
+    Flush,
+}
+
+pub struct Collector {
+    pub schedule: Schedule,
+    messages: Receiver<Message>,
+    threads: BTreeMap<u32, Drain>,
+    /// Each open queue, and the time before which all its batches are known.
+    queues: BTreeMap<u32, (Rc<Track>, u64)>,
+    decoder: Decoder,
+    source: Option<FrameSource>,
+    is_exiting: bool,
+}
+
+impl Collector {
+    pub fn new(output: Output, messages: Receiver<Message>) -> Self {
+        Self {
+            schedule: Schedule::new(output),
+            messages,
+            threads: BTreeMap::new(),
+            queues: BTreeMap::new(),
+            decoder: Decoder::default(),
+            source: None,
+            is_exiting: false,
+        }
+    }
+
+    pub fn is_exiting(&self) -> bool {
+        self.is_exiting
+    }
+
+    /// Hands on what has been recorded, and says whether that was everything.
+    pub fn round(&mut self, round: Round, now_ns: &dyn Fn() -> u64) -> bool {
+        // Each step only takes what the steps after it can explain: a thread's slots are announced before it ends,
+        // and a frame before any span names it.
+        self.threads.values_mut().for_each(Drain::notice_end);
+        let began_ns = now_ns();
+        self.receive_until(began_ns);
+        let sweeps = round >= Round::Sweep || self.schedule.has_closing_section();
+        let mut is_complete = sweeps;
+        for thread in self.threads.values_mut() {
+            if (sweeps || thread.has_ended) && thread.sweep() {
+                thread.complete_before_ns = self.decoder.latest_frame_ns();
+            } else {
+                is_complete = false;
+            }
+            thread.measure();
+        }
+        let counters = if sweeps { self.decoder.sample_counters(now_ns()) } else { Vec::new() };
+        let complete_before_ns = self.threads.values().map(|thread| thread.complete_before_ns).min();
+        let complete_before_ns = complete_before_ns.unwrap_or_else(|| self.decoder.latest_frame_ns());
+        let measured_ns = now_ns();
+        self.receive_until(measured_ns);
+
+        self.hand_on_records(measured_ns);
+        for (name, at_ns, value) in counters {
+            if self.schedule.is_news(name, at_ns, value) {
+                self.emit(What::Counter { name, at_ns, value });
+            }
+        }
+        self.decoder.forget_old_frames(complete_before_ns);
+        if round == Round::Flush
+            && let Some(bytes) = sys::resident_bytes()
+        {
+            self.emit(What::Resident { at_ns: measured_ns, bytes });
+        }
+
+        let settled_ns = self.queues.values().map(|&(_, settled_ns)| settled_ns).fold(began_ns, u64::min);
+        let progress = Progress { now_ns: began_ns, complete_before_ns, settled_ns, flushes: round == Round::Flush };
+        self.schedule.advance(progress, &self.threads, &mut self.decoder);
+        is_complete
+    }
+
+    /// Writes whatever is still open, and says why there is no trace if one was asked for.
+    pub fn finish(mut self) -> Option<NoTrace> {
+        self.schedule.finish(&self.threads, &mut self.decoder)
+    }
+
+    /// Takes the messages sent up to `ns`. Stopping at a later frame keeps a flood of frames from stalling a round.
+    fn receive_until(&mut self, ns: u64) {
+        while self.decoder.latest_frame_ns() <= ns
+            && let Ok(message) = self.messages.try_recv()
+        {
+            self.handle(message);
+        }
+    }
+
+    fn handle(&mut self, message: Message) {
+        match message {
+            Message::Frame(frame) => self.begin_frame(frame),
+            Message::Thread { track, name, ring } => {
+                self.threads.insert(track, Drain::new(Track::new(track, &name, false), ring));
+            }
+            Message::ThreadName { track, name } => {
+                if let Some(thread) = self.threads.get(&track) {
+                    thread.track.name.replace(name.into());
+                }
+            }
+            Message::Slot { track, name, slot } => {
+                if let Some(thread) = self.threads.get_mut(&track) {
+                    thread.slots.push((name, slot));
+                }
+            }
+            Message::Fact(Fact::UntimedBatch, reason) => self.emit(What::Untimed { reason: reason.into() }),
+            Message::Fact(fact, text) => self.schedule.output.learn(fact, text),
+            Message::Queue { track, description, at_ns } => {
+                self.queues.insert(track, (Track::new(track, &description, true), at_ns));
+            }
+            Message::Batch { track, id, start_ns, end_ns } => {
+                if let Some((track, _)) = self.queues.get(&track) {
+                    self.emit(What::Batch { track: Rc::clone(track), id, start_ns, end_ns: end_ns.max(start_ns) });
+                }
+            }
+            Message::Settle { track, ns: u64::MAX } => drop(self.queues.remove(&track)),
+            Message::Settle { track, ns } => {
+                self.queues.entry(track).and_modify(|(_, settled_ns)| *settled_ns = ns.max(*settled_ns));
+            }
+            Message::Exit => self.is_exiting = true,
+        }
+    }
+
+    fn begin_frame(&mut self, frame: Frame) {
+        let latest_ns = self.decoder.latest_frame_ns();
+        let Some(thread) = self.threads.get(&frame.track).filter(|_| self.source <= Some(frame.source)) else {
+            // It lost a race with the first frame of a better source.
+            return self.decoder.push_frame(latest_ns);
+        };
+        if self.source.replace(frame.source) != Some(frame.source) {
+            self.schedule.start_counting(frame.source);
+        }
+        let frame_ns = frame.at_ns.max(latest_ns + 1);
+        self.decoder.push_frame(frame_ns);
+        self.schedule.frame(Rc::clone(&thread.track), frame.number, frame_ns, frame.is_in_window);
+    }
+
+    fn hand_on_records(&mut self, seen_ns: u64) {
+        self.threads.retain(|&track, thread| {
+            while let Some(record) = thread.next() {
+                if let Some(event) = self.decoder.event(&thread.track, record, seen_ns) {
+                    self.schedule.accept(event);
+                }
+            }
+            if thread.has_ended {
+                self.schedule.collect_durations(thread, &mut self.decoder);
+                self.schedule
+                    .accept(Event { frame_ns: self.decoder.latest_frame_ns(), what: What::ThreadEnded { track } });
+            }
+            !thread.has_ended
+        });
+    }
+
+    fn emit(&mut self, what: What) {
+        self.schedule.accept(Event { frame_ns: self.decoder.latest_frame_ns(), what });
+    }
+}

@@ -1,0 +1,77 @@
+//! Turns the numbers in a record back into its name and its frame.
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use super::event::{Event, Track, What};
+use crate::engine::{Epoch, NAMES, Name, Record};
+use crate::table::{Kind, NameId};
+
+/// After a whole sweep, only a span that was ending at that moment can name an older frame.
+const FRAMES_REMEMBERED: usize = 4096;
+
+#[derive(Default)]
+pub struct Decoder {
+    /// By id less one.
+    names: Vec<&'static Name>,
+    /// The starts of the latest frames, one for each frame message.
+    frames_ns: VecDeque<u64>,
+    frame_messages: u64,
+}
+
+impl Decoder {
+    pub fn name(&mut self, id: NameId) -> Option<&'static Name> {
+        let index = usize::from(id).checked_sub(1)?;
+        if index >= self.names.len() {
+            NAMES.extend(&mut self.names);
+        }
+        self.names.get(index).copied()
+    }
+
+    /// Every counter's latest value.
+    pub fn sample_counters(&mut self, at_ns: u64) -> Vec<(&'static Name, u64, f64)> {
+        NAMES.extend(&mut self.names);
+        let counters = self.names.iter().filter(|name| name.kind >= Kind::Counter);
+        counters.filter_map(|&name| Some((name, at_ns, NAMES.value(name.id)?))).collect()
+    }
+
+    pub fn push_frame(&mut self, start_ns: u64) {
+        self.frames_ns.push_back(start_ns);
+        self.frame_messages += 1;
+    }
+
+    pub fn latest_frame_ns(&self) -> u64 {
+        self.frames_ns.back().copied().unwrap_or(0)
+    }
+
+    pub fn forget_old_frames(&mut self, complete_before_ns: u64) {
+        let complete = self.frames_ns.partition_point(|&start_ns| start_ns < complete_before_ns);
+        self.frames_ns.drain(..complete.saturating_sub(FRAMES_REMEMBERED));
+    }
+
+    pub fn event(&mut self, track: &Rc<Track>, record: Record, seen_ns: u64) -> Option<Event> {
+        let track = Rc::clone(track);
+        let (epoch, what) = match record {
+            Record::Span { name, epoch, span, details } => {
+                (epoch, What::Span { track, name: self.name(name)?, span, details: details.map(Rc::from) })
+            }
+            Record::Folded { name, snapshot } => {
+                let (totals, first_frame_ns) = (snapshot.totals, self.frame_ns(snapshot.first_epoch));
+                (snapshot.epoch, What::Folded { track, name: self.name(name)?, totals, first_frame_ns, seen_ns })
+            }
+            Record::Threshold { epoch, at_ns, below_ns } => (epoch, What::Threshold { track, at_ns, below_ns }),
+            Record::Counter { name, epoch, at_ns, value } => {
+                (epoch, What::Counter { name: self.name(name)?, at_ns, value })
+            }
+        };
+        Some(Event { frame_ns: self.frame_ns(epoch), what })
+    }
+
+    fn frame_ns(&self, epoch: Epoch) -> u64 {
+        let age = epoch.age(self.frame_messages);
+        if age as u64 == self.frame_messages {
+            return 0;
+        }
+        self.frames_ns.get(self.frames_ns.len().saturating_sub(age + 1)).copied().unwrap_or(0)
+    }
+}

@@ -1,0 +1,209 @@
+//! A run of frames that gets a summary, and perhaps a trace: the window, an interval, or the frames around a hitch.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use frametrace_format::{Durations, FrameTimes, Summary, SummaryWindow, Totals, Trailer, rounded_ms};
+use hdrhistogram::Histogram;
+
+use super::event::{Event, What};
+use super::gpu_busy::GpuBusy;
+use super::output::Output;
+use super::tally::{Counters, Tally, summarize_counters, update_counter};
+use super::trace_file::TraceFile;
+use crate::sys;
+use crate::table::FrameSource;
+
+/// A section's first frame.
+#[derive(Clone, Copy)]
+pub struct Opening {
+    pub number: u64,
+    pub at_ns: u64,
+}
+
+pub struct Section {
+    spec: String,
+    pub source: FrameSource,
+    pub opening: Opening,
+    /// Spans from frames that start here or later are taken.
+    pub takes_from_ns: u64,
+    /// The start of the latest frame, which is the end once the section is closed.
+    pub latest_ns: u64,
+    /// Once closed, whether it was cut short.
+    closed: Option<bool>,
+    pub frames_ns: Vec<u64>,
+    whole_frames: Tally,
+    /// Kept apart because this frame may never end.
+    latest_frame: Tally,
+    counters: Counters,
+    gpu: GpuBusy,
+    /// Only the window keeps them.
+    durations: Option<BTreeMap<&'static str, Histogram<u64>>>,
+    pub trace: Option<TraceFile>,
+}
+
+impl Section {
+    pub fn new(spec: String, opening: Opening, trace: Option<TraceFile>, output: &Output) -> Self {
+        Self {
+            spec,
+            source: output.source,
+            opening,
+            takes_from_ns: opening.at_ns,
+            latest_ns: opening.at_ns,
+            closed: None,
+            frames_ns: Vec::new(),
+            whole_frames: Tally::default(),
+            latest_frame: Tally::default(),
+            counters: Counters::new(),
+            gpu: GpuBusy::new(opening.at_ns),
+            durations: None,
+            trace,
+        }
+    }
+
+    pub fn with_durations(self) -> Self {
+        Self { durations: Some(BTreeMap::new()), ..self }
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.closed.is_some()
+    }
+
+    /// Ends the section at the start of the latest frame. Events from before then are still taken.
+    pub fn close(&mut self, cut_short: bool) {
+        if self.closed.is_none() {
+            self.closed = Some(cut_short);
+            if let Some(trace) = &mut self.trace {
+                trace.end_window(self.latest_ns, cut_short);
+            }
+        }
+    }
+
+    /// Takes over the counter values that were set before the section opened.
+    pub fn inherit(&mut self, counters: &Counters) {
+        for (&name, &(at_ns, value)) in counters {
+            if at_ns < self.opening.at_ns {
+                self.accept(&Event { frame_ns: 0, what: What::Counter { name, at_ns, value } });
+            }
+        }
+    }
+
+    pub fn accept(&mut self, event: &Event) {
+        if self.count(event)
+            && let Some(trace) = &mut self.trace
+        {
+            trace.write(event);
+        }
+    }
+
+    /// Adds an event to the figures, and says whether it belongs here.
+    fn count(&mut self, &Event { frame_ns, ref what }: &Event) -> bool {
+        let end_ns = if self.is_closed() { self.latest_ns } else { u64::MAX };
+        match *what {
+            What::ThreadEnded { .. } => {}
+            What::Batch { start_ns, end_ns: batch_end_ns, .. } => {
+                if batch_end_ns <= self.opening.at_ns || start_ns >= end_ns {
+                    return false;
+                }
+                self.gpu.add_batch(start_ns, batch_end_ns);
+            }
+            _ if frame_ns >= end_ns => return false,
+            // A value set before the section still holds in it.
+            What::Counter { name, at_ns, value } => update_counter(&mut self.counters, name, at_ns, value),
+            _ if frame_ns < self.takes_from_ns => return false,
+            What::Frame { .. } if frame_ns > self.latest_ns => {
+                self.frames_ns.push(frame_ns - std::mem::replace(&mut self.latest_ns, frame_ns));
+                self.whole_frames.absorb(std::mem::take(&mut self.latest_frame));
+            }
+            What::Span { ref track, name, span, .. } => {
+                let inside_ns = (span.start_ns + span.duration_ns).saturating_sub(self.opening.at_ns);
+                self.tally(frame_ns).add(track, name, Totals::of_span(span.duration_ns, span.self_ns), inside_ns);
+                self.add_durations(name.text, [(span.duration_ns.max(1), 1)]);
+            }
+            What::Folded { ref track, name, totals, .. } => self.tally(frame_ns).add(track, name, totals, u64::MAX),
+            What::Untimed { ref reason } => *self.gpu.untimed.entry(Rc::clone(reason)).or_default() += 1,
+            What::Frame { .. } | What::Threshold { .. } | What::Resident { .. } => {}
+        }
+        true
+    }
+
+    fn tally(&mut self, frame_ns: u64) -> &mut Tally {
+        if frame_ns < self.latest_ns { &mut self.whole_frames } else { &mut self.latest_frame }
+    }
+
+    /// Counts span lengths, given with how often each occurred.
+    pub fn add_durations(&mut self, name: &'static str, counts: impl IntoIterator<Item = (u64, u64)>) {
+        let Some(durations) = &mut self.durations else { return };
+        for (duration_ns, count) in counts {
+            let histogram = durations.entry(name).or_insert_with(|| Histogram::new(1).expect("1 digit is allowed"));
+            let _ = histogram.record_n(duration_ns, count);
+        }
+    }
+
+    pub fn settle(&mut self, settled_ns: u64) {
+        self.gpu.settle(settled_ns, &self.frames_ns);
+    }
+
+    /// The frames whose batches are all known, and GPU busy over them.
+    pub fn gpu_busy_ns(&self, output: &Output) -> Option<(u64, u64)> {
+        self.gpu.measured(output.gpu_timing_works)
+    }
+
+    pub fn flush(&mut self, now_ns: u64, output: &Output) {
+        let gpu_busy_ns = self.gpu_busy_ns(output);
+        if let Some(trace) = &mut self.trace {
+            trace.flush(now_ns, gpu_busy_ns, &output.notes);
+        }
+    }
+
+    /// Completes the trace, and gives the summary.
+    pub fn finish(mut self, output: &mut Output) -> Summary {
+        self.flush(self.latest_ns, output);
+        let mut summary = self.summary(output);
+        if let Some(trace) = self.trace {
+            summary.trace = trace.file_name();
+            let buckets = |histogram: &Histogram<u64>| Durations {
+                buckets: histogram.iter_recorded().map(|at| (at.value_iterated_to(), at.count_at_value())).collect(),
+            };
+            let durations =
+                self.durations.iter().flatten().map(|(&name, counts)| (name.into(), buckets(counts))).collect();
+            summary.trace_dropped = !trace.finish(&Trailer { durations, summary: Some(summary.clone()) });
+        }
+        summary
+    }
+
+    fn summary(&mut self, output: &mut Output) -> Summary {
+        let (frames, span_ns) = (self.frames_ns.len() as u64, self.latest_ns - self.opening.at_ns);
+        let gpu_busy_ns = self.gpu_busy_ns(output);
+        self.frames_ns.sort_unstable();
+        let mut summary = Summary {
+            identity: output.identity(),
+            window: SummaryWindow {
+                spec: self.spec.clone(),
+                first_present: self.opening.number,
+                ms: rounded_ms(span_ns as f64),
+            },
+            presents: frames,
+            frame_ms: FrameTimes::from_sorted_ns(&self.frames_ns).map(FrameTimes::rounded),
+            gpu_busy_ms_per_present: gpu_busy_ns.map(|(frames, busy_ns)| rounded_ms(busy_ns as f64 / frames as f64)),
+            frametrace: Some(frametrace_format::VERSION),
+            frame_source: self.source.label().into(),
+            cut_short: self.closed == Some(true),
+            resident_mib: sys::resident_bytes().map(|bytes| (bytes as f64 / 1024.0 / 1.024).round() / 1e3),
+            notes: output.notes.clone(),
+            ..Summary::default()
+        };
+        if frames > 0 {
+            self.whole_frames.summarize(&mut summary, frames, span_ns);
+        }
+        summarize_counters(&self.counters, &mut summary);
+        if let Some((settled, _)) = gpu_busy_ns.filter(|&(settled, _)| settled < frames) {
+            summary.notes.push(format!("GPU busy covers the first {settled} of {frames} frames."));
+        }
+        let untimed = self.gpu.untimed.iter();
+        summary
+            .notes
+            .extend(untimed.map(|(reason, count)| format!("GPU busy leaves out {count} untimed batches: {reason}.")));
+        summary
+    }
+}

@@ -1,0 +1,92 @@
+//! Adds up a section's spans and counters for its summary line.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use frametrace_format::{Summary, Totals, rounded_ms};
+
+use super::event::Track;
+use crate::engine::Name;
+use crate::table::Kind;
+
+/// The threads that AnyPS5 gives a busy share for, and the idle phase that it leaves out of its lists.
+const WORKER_PREFIX: &str = "queue worker ";
+const WORKER_IDLE: &str = "Driver.WorkerWait";
+const TOP_PHASES: usize = 8;
+
+/// Each counter's last value, and when it was set.
+pub type Counters = BTreeMap<&'static Name, (u64, f64)>;
+
+#[derive(Default)]
+pub struct Tally {
+    phases: BTreeMap<&'static Name, Totals>,
+    /// By track: its name and its time at work.
+    workers: BTreeMap<u32, (Rc<str>, u64)>,
+}
+
+impl Tally {
+    /// Adds spans, of whose self time at most `inside_ns` can lie in the section.
+    pub fn add(&mut self, track: &Track, name: &'static Name, totals: Totals, inside_ns: u64) {
+        *self.phases.entry(name).or_default() += totals;
+        let thread = track.name.borrow();
+        if thread.starts_with(WORKER_PREFIX) {
+            let (_, busy_ns) = self.workers.entry(track.id).or_insert_with(|| (Rc::clone(&thread), 0));
+            *busy_ns += if name.kind == Kind::Work { totals.self_ns.min(inside_ns) } else { 0 };
+        }
+    }
+
+    pub fn absorb(&mut self, other: Self) {
+        for (name, totals) in other.phases {
+            *self.phases.entry(name).or_default() += totals;
+        }
+        for (track, (thread, busy_ns)) in other.workers {
+            self.workers.entry(track).or_insert((thread, 0)).1 += busy_ns;
+        }
+    }
+
+    /// Fills in the phases and workers of `frames` frames that took `span_ns`.
+    pub fn summarize(&self, summary: &mut Summary, frames: u64, span_ns: u64) {
+        let mut by_text = BTreeMap::<&str, Totals>::new();
+        for (name, &totals) in &self.phases {
+            *by_text.entry(name.text).or_default() += totals;
+        }
+        summary.phase_self_ms =
+            by_text.iter().map(|(&text, totals)| (text.into(), rounded_ms(totals.self_ns as f64))).collect();
+        summary.waits =
+            self.phases.keys().filter(|name| name.kind == Kind::Wait).map(|name| name.text.into()).collect();
+        summary.waits.sort();
+
+        by_text.retain(|text, _| {
+            text.strip_prefix(WORKER_IDLE).is_none_or(|rest| !rest.is_empty() && !rest.starts_with('.'))
+        });
+        let mut totals_ns = Vec::from_iter(by_text.into_iter().map(|(text, totals)| (text, totals.total_ns)));
+        let in_ms = |&(text, ns): &(&str, u64), frames: u64| (text.to_owned(), rounded_ms(ns as f64 / frames as f64));
+        summary.phase_totals_ms = totals_ns.iter().map(|phase| in_ms(phase, 1)).collect();
+        totals_ns.sort_by_key(|&(_, ns)| std::cmp::Reverse(ns));
+        summary.top_phases_ms_per_frame = totals_ns.iter().take(TOP_PHASES).map(|phase| in_ms(phase, frames)).collect();
+
+        for (thread, busy_ns) in self.workers.values() {
+            let percent = (1e5 * *busy_ns.min(&span_ns) as f64 / span_ns as f64).round() / 1e3;
+            let busiest = summary.worker_busy_pct.entry(thread.to_string()).or_default();
+            *busiest = percent.max(*busiest);
+        }
+    }
+}
+
+/// Keeps a counter's value unless a later one is known.
+pub fn update_counter(counters: &mut Counters, name: &'static Name, at_ns: u64, value: f64) {
+    let last = counters.entry(name).or_insert((at_ns, value));
+    if at_ns >= last.0 {
+        *last = (at_ns, value);
+    }
+}
+
+pub fn summarize_counters(counters: &Counters, summary: &mut Summary) {
+    for (name, &(_, value)) in counters {
+        if name.kind == Kind::Bytes {
+            summary.live_bytes.insert(name.text.into(), value as i64);
+        } else {
+            summary.counters.insert(name.text.into(), value);
+        }
+    }
+}
