@@ -49,6 +49,8 @@ pub enum Warning {
     SummaryUnreadable(String),
     #[error("there are no frames: the trace does not hold two present events, or one and the window's end")]
     NoFrames,
+    #[error("frame times are doubtful: presents that do not follow the one before in number: {0}")]
+    PresentGaps(u64),
     #[error("p99 is just the slowest frame: it takes more than 100 frames, and there are {0}")]
     FewFrames(usize),
     #[error("the captures differ in {subject}: {base} and {change}")]

@@ -14,7 +14,8 @@ pub(super) fn busy_ns_per_present(capture: &Capture, warnings: &mut Vec<Warning>
     if settled < frames as u64 {
         warnings.push(Warning::GpuPartlySettled { settled, frames });
     }
-    let busy_ns = if capture.is_size_limited {
+    // Where the batches are not all in the file, only the recorder's own union is right.
+    let busy_ns = if capture.is_size_limited || batches(capture).next().is_none() {
         (settled > 0).then(|| busy_ns as f64 / settled as f64)
     } else {
         union_ns_per_frame(capture, settled.min(frames as u64) as usize)

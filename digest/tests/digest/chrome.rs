@@ -15,7 +15,7 @@ const ODD: &str = r#" { "meta" : [ { "traceEvents" : "]}\"\\" } , NaN ] , "trace
     { "args" : { "name" : "x" , "ts" : [ 1 , { } ] } , "tid" : "2" , "pid" : 1.0 , "ts" : 5E3 , "ph" : "E" } ,
     { "ts" : "2000" , "tid" : 2 , "pid" : "1" , "ph" : "\u0042" , "n\u0061me" : "inner" , "args" : null } ,
     { "dur" : 0.9e+4 , "ts" : 1000.0000 , "pid" : 1 , "tid" : 2 , "ph" : "X" , "name" : "outer \u00e9" } ,
-] , "summary" : 3 } "#;
+] , "summary" : 3 , } "#;
 
 #[track_caller]
 fn assert_plain(capture: &Capture, warnings: &[Warning]) {

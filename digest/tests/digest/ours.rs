@@ -112,6 +112,20 @@ fn after_a_size_limit_gpu_busy_is_the_recorder_s() {
 }
 
 #[test]
+fn without_its_batches_gpu_busy_is_the_recorder_s() {
+    let mut writer = started(&header(), &[0, 10, 20]);
+    writer.mark(0, 0, &settled(3)).unwrap();
+    assert_eq!(Digest::of(&capture(ended(writer, 30))).gpu_busy_ms_per_present, Some(5.0));
+}
+
+#[test]
+fn a_missing_present_is_pointed_out() {
+    let mut writer = started(&header(), &[0, 10]);
+    writer.present(MAIN, 30 * MS, 53).unwrap();
+    assert_eq!(capture(ended(writer, 40)).warnings, [Warning::PresentGaps(1)]);
+}
+
+#[test]
 fn marks_become_warnings() {
     let untimed = Mark::GpuUntimed { reason: "protected".into(), count: 2 };
     let note = Mark::Note { text: "Mind this.".into() };

@@ -200,6 +200,9 @@ impl Builder {
         capture.warnings.extend(counted(unpaired.ends, Warning::StrayEnds));
 
         self.presents.sort_unstable();
+        let numbers = self.presents.array_windows().filter_map(|[(_, number), (_, next)]| number.zip(*next));
+        let gaps = numbers.filter(|&(number, next)| next.wrapping_sub(number) != 1).count();
+        capture.warnings.extend(counted(gaps as u64, Warning::PresentGaps));
         capture.frames.first_present = self.presents.first().and_then(|&(_, number)| number).unwrap_or(0);
         let starts = self.presents.into_iter().map(|(at_ns, _)| at_ns);
         let starts = starts.filter(|&at_ns| self.window_end_ns.is_none_or(|end_ns| at_ns < end_ns));

@@ -57,8 +57,8 @@ impl Key {
                         return Ok(Self::$key);
                     }
                 )*
-                let key = cursor.key()?;
-                $(if key.is($name) { Ok(Self::$key) } else)* { Ok(Self::Other) }
+                let key = cursor.key()?.bytes();
+                $(if *key == *$name.as_bytes() { Ok(Self::$key) } else)* { Ok(Self::Other) }
             }};
         }
         recognize!(
@@ -66,6 +66,14 @@ impl Key {
             "args" => Arguments, "cat" => Category, "self" => SelfTime, "until" => Until, "by_tid" => ByThread,
             "by_ts" => ByTime, "by_batch" => ByBatch
         )
+    }
+}
+
+#[inline(always)]
+fn letter(text: Text<'_>) -> u8 {
+    match text.raw {
+        [letter] => *letter,
+        _ => <[u8; 1]>::try_from(&*text.bytes()).map_or(0, |[letter]| letter),
     }
 }
 
@@ -80,8 +88,8 @@ const fn spelling<const N: usize>(key: &str) -> [u8; N] {
 impl<'a> Event<'a> {
     pub const EMPTY: Self = Self {
         phase: 0,
-        name: Text { raw: b"", has_escapes: false },
-        category: Text { raw: b"", has_escapes: false },
+        name: Text { raw: b"" },
+        category: Text { raw: b"" },
         process: Ok(0),
         thread: Ok(0),
         at_ns: None,
@@ -105,7 +113,7 @@ impl<'a> Event<'a> {
         while has_more {
             match Key::parse(cursor)? {
                 Key::Name => self.name = cursor.scalar()?,
-                Key::Phase => self.phase = if let [letter] = *cursor.scalar()?.bytes() { letter } else { 0 },
+                Key::Phase => self.phase = letter(cursor.scalar()?),
                 Key::At => self.at_ns = cursor.microseconds()?,
                 Key::Duration => self.duration_ns = cursor.microseconds()?,
                 Key::Process => self.process = cursor.whole_number()?,

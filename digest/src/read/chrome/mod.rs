@@ -57,7 +57,7 @@ fn read_document(stream: &mut Stream, builder: &mut Builder) -> Result<(), Inter
             "summary" => builder.capture.summary = SummaryLine::from_json(stream.parse(small_value)?),
             _ => stream.parse(|cursor| cursor.scalar().map(drop))?,
         }
-        has_more = stream.parse(|cursor| cursor.has_more(b'}'))?;
+        has_more = stream.parse(|cursor| Ok(cursor.has_more(b'}')? && !cursor.take(b'}')?))?;
     }
     if has_event_array { Ok(()) } else { Err(Problem::NoEventArray.into()) }
 }

@@ -173,19 +173,19 @@ impl<'a> Cursor<'a> {
         let ends_word = |byte: &u8| !(byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'-' | b'.'));
         let raw;
         (raw, self.rest) = self.rest.split_at(self.rest.iter().position(ends_word).ok_or(Stop::Incomplete)?);
-        if raw.is_empty() { Err(Stop::Malformed) } else { Ok(Text { raw, has_escapes: false }) }
+        if raw.is_empty() { Err(Stop::Malformed) } else { Ok(Text { raw }) }
     }
 
     #[inline(always)]
     fn rest_of_string(&mut self) -> Result<Text<'a>, Stop> {
-        let (mut length, mut has_escapes) = (0, false);
+        let mut length = 0;
         loop {
             length += self.rest.get(length..).and_then(find_quote_or_backslash).ok_or(Stop::Incomplete)?;
             if let (raw, [b'"', rest @ ..]) = self.rest.split_at(length) {
                 self.rest = rest;
-                return Ok(Text { raw, has_escapes });
+                return Ok(Text { raw });
             }
-            (length, has_escapes) = (length + 2, true);
+            length += 2;
         }
     }
 }

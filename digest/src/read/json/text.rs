@@ -8,19 +8,19 @@ use serde_bytes::ByteBuf;
 #[derive(Clone, Copy, Debug, Default)]
 pub(in crate::read) struct Text<'a> {
     pub raw: &'a [u8],
-    pub has_escapes: bool,
 }
 
 impl<'a> Text<'a> {
     /// The bytes that the string stands for. A string with an invalid escape stands for itself.
     #[inline(always)]
     pub fn bytes(self) -> Cow<'a, [u8]> {
-        if self.has_escapes { Cow::Owned(unescaped(self.raw)) } else { Cow::Borrowed(self.raw) }
+        if self.raw.contains(&b'\\') { Cow::Owned(unescaped(self.raw)) } else { Cow::Borrowed(self.raw) }
     }
 
     #[inline(always)]
     pub fn is(self, word: &str) -> bool {
-        *self.bytes() == *word.as_bytes()
+        // Escapes only ever make the spelling longer.
+        self.raw == word.as_bytes() || (self.raw.len() > word.len() && *self.bytes() == *word.as_bytes())
     }
 
     /// The string, with U+FFFD for whatever is not Unicode.
