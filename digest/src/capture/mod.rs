@@ -8,7 +8,6 @@ use frametrace_format::{Header, Identity, Summary, Totals};
 
 pub use self::frames::Frames;
 pub use self::names::{NameId, Names};
-pub(crate) use self::slices::ChildOverlap;
 pub use self::slices::{Slice, Slices};
 use crate::Warning;
 

@@ -40,14 +40,6 @@ impl Slice {
     }
 }
 
-/// How time in which two children overlap is taken from their parent.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum ChildOverlap {
-    TakenOnce,
-    /// As Frametrace's recorder assumes: it writes the self time wherever the plain sum does not give it.
-    TakenForEach,
-}
-
 /// A track's slices in the order in which they ended, a child before its parent.
 #[derive(Debug, Default)]
 pub struct Slices {
@@ -102,14 +94,14 @@ impl Slices {
     }
 
     /// Puts the rows in order and works out the implied self times. Of rows with equal times, the earlier is the child.
-    pub(crate) fn settle(&mut self, overlap: ChildOverlap) {
+    pub(crate) fn settle(&mut self) {
         let keys = || self.end_ns.iter().zip(&self.start_ns).map(|(&end, &start)| (end, Reverse(start)));
         if !keys().is_sorted() {
             let mut order: Vec<(_, u32)> = keys().zip(0..).collect();
             order.sort_unstable();
             self.reorder(&order.into_iter().map(|(_, index)| index).collect::<Vec<_>>());
         }
-        self.imply_self_times(overlap);
+        self.imply_self_times();
     }
 
     fn reorder(&mut self, order: &[u32]) {
@@ -128,15 +120,13 @@ impl Slices {
     }
 
     /// A slice's parent is the first to end of those that contain it, as [`frametrace_format::Nesting`] assumes.
-    fn imply_self_times(&mut self, overlap: ChildOverlap) {
+    fn imply_self_times(&mut self) {
         let mut orphans: Vec<(i64, i64)> = Vec::new();
         for ((&start, &end), self_ns) in self.start_ns.iter().zip(&self.end_ns).zip(&mut self.self_ns) {
             let (mut own_ns, mut covered_from) = (end.abs_diff(start), end);
             while let Some((child_start, child_end)) = orphans.pop_if(|(child_start, _)| *child_start >= start) {
                 own_ns = own_ns.saturating_sub(child_end.min(covered_from).abs_diff(child_start));
-                if overlap == ChildOverlap::TakenOnce {
-                    covered_from = child_start;
-                }
+                covered_from = child_start;
             }
             if *self_ns == Slice::IMPLIED_SELF {
                 *self_ns = own_ns;

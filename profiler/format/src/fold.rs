@@ -55,12 +55,15 @@ impl Nesting {
 
     /// Notes a written slice, and returns its self time if that has to be written too.
     pub fn explicit_self_ns(&mut self, start_ns: i64, duration_ns: u64, self_ns: u64) -> Option<u64> {
-        let mut children_ns = 0;
+        // Readers may differ over slices that overlap without nesting, so those never imply a self time.
+        let (mut children_ns, mut next_start_ns, mut overlaps) = (0, i64::MAX, false);
         while let Some((child_start, child_end)) = self.orphans.pop_if(|(start, _)| *start >= start_ns) {
             children_ns += child_end.abs_diff(child_start);
+            overlaps |= child_end > std::mem::replace(&mut next_start_ns, child_start);
         }
         let previous_end = self.orphans.last().map(|&(_, end)| end).or(self.forgotten_until_ns);
-        let is_implied = previous_end.is_none_or(|end| end <= start_ns) && children_ns + self_ns == duration_ns;
+        overlaps |= previous_end.is_some_and(|end| end > start_ns);
+        let is_implied = !overlaps && children_ns + self_ns == duration_ns;
 
         if self.orphans.len() == Self::MAX_ORPHANS {
             self.forgotten_until_ns = self.orphans.drain(..Self::MAX_ORPHANS / 2).next_back().map(|(_, end)| end);
@@ -87,6 +90,7 @@ mod tests {
         let mut nesting = Nesting::default();
         nesting.explicit_self_ns(0, 20, 20);
         assert_eq!(nesting.explicit_self_ns(10, 20, 20), Some(20));
+        assert_eq!(nesting.explicit_self_ns(0, 100, 60), Some(60));
     }
 
     #[test]

@@ -6,7 +6,6 @@ use indexmap::IndexMap;
 
 use super::event::{Event, Id};
 use super::track::{Edge, TrackBuilder, Unpaired};
-use crate::capture::ChildOverlap;
 use crate::read::error::{MAX_EVENTS, MAX_NAME_BYTES, MAX_TRACKS, Problem};
 use crate::read::json::Text;
 use crate::{Capture, Counter, NameId, Slice, Warning};
@@ -180,7 +179,6 @@ impl Builder {
     pub fn finish(mut self) -> (Capture, bool) {
         let mut capture = self.capture;
         let mut unpaired = Unpaired::default();
-        let overlap = if capture.header.is_some() { ChildOverlap::TakenForEach } else { ChildOverlap::TakenOnce };
         for builder in self.tracks {
             let thread = &builder.track.name;
             if builder.events_lost > 0 {
@@ -189,7 +187,7 @@ impl Builder {
             if builder.has_raised_threshold {
                 capture.warnings.push(Warning::FoldThresholdRaised(thread.clone()));
             }
-            capture.tracks.push(builder.finish(overlap, &mut unpaired));
+            capture.tracks.push(builder.finish(&mut unpaired));
         }
 
         capture.has_untimed_batches = !self.untimed.is_empty();

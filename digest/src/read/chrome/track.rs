@@ -1,6 +1,5 @@
 //! Puts one track's slices in order as they arrive.
 
-use crate::capture::ChildOverlap;
 use crate::{NameId, Slice, Track};
 
 /// A `B` or an `E` event.
@@ -45,7 +44,7 @@ impl TrackBuilder {
         self.open.push(*slice);
     }
 
-    pub fn finish(mut self, overlap: ChildOverlap, unpaired: &mut Unpaired) -> Track {
+    pub fn finish(mut self, unpaired: &mut Unpaired) -> Track {
         let slices = &mut self.track.slices;
         self.open.iter().rev().for_each(|slice| slices.push(slice));
 
@@ -63,7 +62,7 @@ impl TrackBuilder {
         }
         unpaired.begins += begun.len() as u64;
 
-        slices.settle(overlap);
+        slices.settle();
         if self.was_overwritten {
             self.track.lost_before_ns = Some(slices.iter().next().map_or(i64::MAX, |oldest| oldest.end_ns));
         }
