@@ -37,6 +37,12 @@ pub fn next_batch_id() -> u64 {
     owner::table().map_or(0, |table| (table.next_batch_id)())
 }
 
+/// The id of the batch that this thread submitted last, for [`Span::ended_by_batch`](crate::Span::ended_by_batch). It
+/// is 0, which links to nothing, when the GPU is not being timed.
+pub fn last_batch_id() -> u64 {
+    owner::table().map_or(0, |table| (table.last_batch_id)())
+}
+
 /// One GPU queue's track. Times are those of [`crate::now_ns`].
 #[derive(Debug)]
 pub struct Queue {

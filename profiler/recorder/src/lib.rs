@@ -27,6 +27,8 @@ mod site;
 mod span;
 mod sys;
 mod table;
+#[cfg(feature = "tracing")]
+pub mod tracing;
 mod writer;
 
 pub use counter::{Counter, LiveBytes};

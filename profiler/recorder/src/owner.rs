@@ -23,8 +23,8 @@ pub enum Mode {
     Unstarted,
 }
 
-/// A [`Mode`]. The C header reads it too.
-pub static MODE: AtomicU8 = AtomicU8::new(Mode::Unstarted as u8);
+/// A [`Mode`].
+static MODE: AtomicU8 = AtomicU8::new(Mode::Unstarted as u8);
 static OWNER: OnceLock<Option<&'static Table>> = OnceLock::new();
 
 impl Mode {

@@ -121,6 +121,7 @@ pub struct Table {
     pub set_publisher: extern "C" fn(module: usize, Option<Publisher>),
     pub claim_gpu: extern "C" fn(module: usize) -> bool,
     pub next_batch_id: extern "C" fn() -> u64,
+    pub last_batch_id: extern "C" fn() -> u64,
     pub open_queue: extern "C" fn(Text<'_>) -> u32,
     pub batch: extern "C" fn(track: u32, id: u64, start_ns: u64, end_ns: u64),
     /// `u64::MAX` closes the queue.

@@ -72,6 +72,7 @@ impl PendingDetails {
             match held {
                 Held::Number(key, value) => details.set(&key, value),
                 Held::Text(key, text) => details.set(&key, Value::Text(text.into())),
+                Held::Batch(0) => {}
                 Held::Batch(batch) => details.link = Some(Link::Batch(batch)),
                 Held::Signal(signal) => {
                     // A signal from before the wait began did not end it.

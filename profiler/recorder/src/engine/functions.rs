@@ -1,5 +1,6 @@
 //! This copy's side of the table: what it does when it owns the recorder.
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use super::thread::with_lane;
@@ -23,6 +24,7 @@ pub static TABLE: Table = Table {
     set_publisher,
     claim_gpu,
     next_batch_id,
+    last_batch_id,
     open_queue,
     batch,
     settle,
@@ -102,9 +104,16 @@ extern "C" fn claim_gpu(module: usize) -> bool {
     CLAIMANT.compare_exchange(0, module, Relaxed, Relaxed).err().is_none_or(|claimant| claimant == module)
 }
 
+thread_local!(static LAST_BATCH_ID: Cell<u64> = const { Cell::new(0) });
+
 extern "C" fn next_batch_id() -> u64 {
     static NEXT: AtomicU64 = AtomicU64::new(1);
-    NEXT.fetch_add(1, Relaxed)
+    LAST_BATCH_ID.set(NEXT.fetch_add(1, Relaxed));
+    LAST_BATCH_ID.get()
+}
+
+extern "C" fn last_batch_id() -> u64 {
+    LAST_BATCH_ID.get()
 }
 
 extern "C" fn open_queue(description: Text<'_>) -> u32 {
