@@ -1,0 +1,22 @@
+//! The benchmarks behind `scripts/bench`. Each contender runs in a process of its own, and they take turns, so that
+//! a slow spell of the machine falls on all alike.
+
+mod digest;
+mod process;
+mod spans;
+
+use std::path::Path;
+
+fn main() -> anyhow::Result<()> {
+    let arguments = Vec::from_iter(std::env::args().skip(1));
+    match Vec::from_iter(arguments.iter().map(String::as_str))[..] {
+        ["spans"] => spans::compare(),
+        ["spans-contender", name] => spans::run_contender(name),
+        ["spans-load", seconds] => spans::compare_load(seconds),
+        ["spans-loaded", seconds] => spans::run_load(seconds.parse()?),
+        ["spans-driver"] => spans::run_driver(),
+        ["digest", digest_program, ref traces @ ..] => digest::compare(Path::new(digest_program), traces),
+        ["digest-contender", name, trace] => digest::run_contender(name, Path::new(trace)),
+        _ => anyhow::bail!("run this through scripts/bench"),
+    }
+}

@@ -1,0 +1,42 @@
+//! Runs and measures a contender's process.
+
+use std::io::Read as _;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use anyhow::{Context as _, Result, ensure};
+
+pub struct Run {
+    pub seconds: f64,
+    pub peak_mb: f64,
+    pub output: String,
+}
+
+/// This program again, with other arguments.
+pub fn this_program(arguments: &[&str]) -> Result<Command> {
+    let mut command = Command::new(std::env::current_exe()?);
+    command.args(arguments);
+    Ok(command)
+}
+
+pub fn measure(command: &mut Command) -> Result<Run> {
+    let start = Instant::now();
+    let mut child = command.stdout(Stdio::piped()).spawn().with_context(|| format!("cannot run {command:?}"))?;
+    let mut output = String::new();
+    child.stdout.take().context("no output")?.read_to_string(&mut output)?;
+    let mut status = -1;
+    // SAFETY: zeroes are a valid `rusage`, and the pointers are valid.
+    let usage = unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        libc::wait4(child.id().cast_signed(), &raw mut status, 0, &raw mut usage);
+        usage
+    };
+    ensure!(status == 0, "{command:?} failed");
+    Ok(Run { seconds: start.elapsed().as_secs_f64(), peak_mb: usage.ru_maxrss as f64 * 1024.0 / 1e6, output })
+}
+
+pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
+    let mut values = Vec::from_iter(values);
+    values.sort_by(f64::total_cmp);
+    values.get(values.len() / 2).copied().unwrap_or(f64::NAN)
+}

@@ -1,0 +1,57 @@
+# shellcheck shell=bash
+# What the scripts share. Sourcing this moves to the repository's root.
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+target_dir=$(realpath -m "${CARGO_TARGET_DIR:-target}")
+# shellcheck disable=SC2034 # the scripts that source this use it
+release_dir=$target_dir/release
+
+fail() {
+    echo "$*" >&2
+    exit 2
+}
+
+has_command() {
+    command -v "$1" >/dev/null
+}
+
+has_vulkan_file() {
+    compgen -G "/usr/share/vulkan/$1" >/dev/null || compgen -G "/usr/local/share/vulkan/$1" >/dev/null
+}
+
+# Whether this machine has what the Debian package of that name provides.
+has_package() {
+    case $1 in
+        gcc) has_command cc ;;
+        g++) has_command c++ ;;
+        libc6-dev) [ -e /usr/include/stdio.h ] ;;
+        libvulkan1) PATH=$PATH:/sbin:/usr/sbin ldconfig -p | grep libvulkan.so.1 >/dev/null ;;
+        mesa-vulkan-drivers) has_vulkan_file 'icd.d/lvp_icd*.json' ;;
+        vulkan-validationlayers) has_vulkan_file 'explicit_layer.d/VkLayer_khronos_validation.json' ;;
+        vulkan-tools) has_command vkcube && has_command vulkaninfo ;;
+        vkd3d-demos) has_command vkd3d-gears ;;
+        xvfb) has_command xvfb-run ;;
+        *) has_command "$1" ;;
+    esac
+}
+
+# Installs those of the packages that are missing, or names them where it cannot.
+need() {
+    has_command cargo || fail "Rust 1.95 or later is needed: see https://rustup.rs"
+    local package missing=() as_root=()
+    for package in gcc libc6-dev "$@"; do
+        has_package "$package" || missing+=("$package")
+    done
+    [ ${#missing[@]} -gt 0 ] || return 0
+
+    has_command apt-get || fail "Please install these, as Debian calls them, and run this again: ${missing[*]}"
+    if [ "$(id -u)" -ne 0 ]; then
+        has_command sudo || fail "Please run this as root, and then try again: apt-get install ${missing[*]}"
+        as_root=(sudo)
+    fi
+    echo "Installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}" >&2
+    # One dead third-party source fails the update, and need not matter.
+    "${as_root[@]}" apt-get update -qq >&2 || true
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
