@@ -6,13 +6,16 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use flate2::Compression;
-use flate2::write::GzEncoder;
+use flate2::write::ZlibEncoder;
+use flate2::{Compress, Compression};
 use serde::{Deserialize, Serialize};
 
 use crate::{CounterUnit, EndedBy, Identity, Mark, Slice, Summary, Totals, names};
 
-const COMPRESSION_LEVEL: u32 = 6;
+/// Far matches among random digits cost more than they save. A window of some eighty events makes files smaller than
+/// the full one does at the default level, and keeps this level's search short.
+const WINDOW_BITS: u8 = 13;
+const COMPRESSION_LEVEL: u32 = 8;
 const CHUNK_BYTES: usize = 64 * 1024;
 
 /// What comes before the events, under the key `otherData`.
@@ -51,7 +54,8 @@ pub struct Trailer {
 
 /// Writes one trace. Dropping it without [`TraceWriter::finish`] leaves the JSON open.
 pub struct TraceWriter<W: Write> {
-    encoder: GzEncoder<W>,
+    /// Despite the type's name, it is set to write gzip.
+    encoder: ZlibEncoder<W>,
     text: Vec<u8>,
     /// What separates an event's phase from its track: the process id.
     process_keys: String,
@@ -61,13 +65,16 @@ impl<W: Write> TraceWriter<W> {
     /// Starts a trace of process `pid`.
     pub fn new(out: W, pid: u32, header: &Header) -> io::Result<Self> {
         let mut writer = Self {
-            encoder: GzEncoder::new(out, Compression::new(COMPRESSION_LEVEL)),
+            encoder: ZlibEncoder::new_with_compress(
+                out,
+                Compress::new_gzip(Compression::new(COMPRESSION_LEVEL), WINDOW_BITS),
+            ),
             text: Vec::with_capacity(2 * CHUNK_BYTES),
             process_keys: format!(r#"","pid":{pid},"tid":"#),
         };
         writer.json(r#"{"otherData":"#, header)?;
         writer.raw(",\"traceEvents\":[\n");
-        write!(writer.text, r#"{{"ph":"M","pid":{pid},"tid":0,"name":"process_name","ts":0"#)?;
+        write!(writer.text, r#"{{"name":"process_name","ph":"M","pid":{pid},"tid":0,"ts":0"#)?;
         writer.json(r#","args":{"name":"#, header.identity.title.as_deref().unwrap_or("program"))?;
         writer.raw("}}");
         Ok(writer)
@@ -75,7 +82,7 @@ impl<W: Write> TraceWriter<W> {
 
     /// Names a track; the last name stands. GPU tracks all have one name, and say which `queue` they are.
     pub fn track(&mut self, track: u32, name: &str, queue: Option<&str>) -> io::Result<()> {
-        self.open("M", track, "thread_name")?;
+        self.open("M", track, "thread_name", None)?;
         self.json(r#","ts":0,"args":{"name":"#, name)?;
         if let Some(queue) = queue {
             self.json(r#","queue":"#, queue)?;
@@ -85,8 +92,7 @@ impl<W: Write> TraceWriter<W> {
 
     /// Writes a slice. A child must come before its parent.
     pub fn slice(&mut self, slice: &Slice<'_>) -> io::Result<()> {
-        self.open("X", slice.track, slice.name)?;
-        self.category(slice.is_wait, names::WAIT)?;
+        self.open("X", slice.track, slice.name, slice.is_wait.then_some(names::WAIT))?;
         for (index, argument) in slice.arguments.iter().enumerate() {
             self.json(if index == 0 { r#","args":{"# } else { "," }, &argument.key)?;
             self.json(":", &argument.value)?;
@@ -119,8 +125,7 @@ impl<W: Write> TraceWriter<W> {
         are_waits: bool,
         totals: impl IntoIterator<Item = (&'a str, Totals)>,
     ) -> io::Result<()> {
-        self.open("i", track, names::FOLDED)?;
-        self.category(are_waits, names::WAIT)?;
+        self.open("i", track, names::FOLDED, are_waits.then_some(names::WAIT))?;
         self.microseconds(r#","s":"t","ts":"#, at_ns);
         if let Some(until_ns) = until_ns {
             self.microseconds(r#","until":"#, until_ns);
@@ -135,7 +140,7 @@ impl<W: Write> TraceWriter<W> {
 
     /// Opens frame `number`.
     pub fn present(&mut self, track: u32, at_ns: i64, number: u64) -> io::Result<()> {
-        self.open("i", track, names::PRESENT)?;
+        self.open("i", track, names::PRESENT, None)?;
         self.json(r#","s":"g","args":{"present":"#, &number)?;
         self.microseconds(r#"},"ts":"#, at_ns);
         self.close("}")
@@ -143,8 +148,7 @@ impl<W: Write> TraceWriter<W> {
 
     /// Writes a counter's value. Counters belong to no thread, since AnyPS5's digest would take them for its time.
     pub fn counter(&mut self, name: &str, unit: CounterUnit, at_ns: i64, value: f64) -> io::Result<()> {
-        self.open("C", 0, name)?;
-        self.category(unit == CounterUnit::Bytes, names::BYTES)?;
+        self.open("C", 0, name, (unit == CounterUnit::Bytes).then_some(names::BYTES))?;
         self.microseconds(r#","ts":"#, at_ns);
         self.json(r#","args":{"value":"#, &value)?;
         self.close("}}")
@@ -153,7 +157,7 @@ impl<W: Write> TraceWriter<W> {
     /// Writes a mark, about one track or about track 0, the whole trace.
     pub fn mark(&mut self, track: u32, at_ns: i64, mark: &Mark) -> io::Result<()> {
         let tagged = serde_json::to_value(mark)?;
-        self.open("i", track, &tagged["name"])?;
+        self.open("i", track, &tagged["name"], None)?;
         self.microseconds(if track == 0 { r#","s":"p","ts":"# } else { r#","s":"t","ts":"# }, at_ns);
         self.json(r#","args":"#, &tagged["args"])?;
         self.close("}")
@@ -179,16 +183,22 @@ impl<W: Write> TraceWriter<W> {
         self.encoder.finish()
     }
 
-    fn open(&mut self, phase: &str, track: u32, name: &(impl Serialize + ?Sized)) -> io::Result<()> {
-        self.raw(",\n{\"ph\":\"");
+    fn open(
+        &mut self,
+        phase: &str,
+        track: u32,
+        name: &(impl Serialize + ?Sized),
+        category: Option<&str>,
+    ) -> io::Result<()> {
+        self.json(",\n{\"name\":", name)?;
+        if let Some(category) = category {
+            self.json(r#","cat":"#, category)?;
+        }
+        self.raw(r#","ph":""#);
         self.raw(phase);
         self.text.extend_from_slice(self.process_keys.as_bytes());
         self.raw(itoa::Buffer::new().format(track));
-        self.json(r#","name":"#, name)
-    }
-
-    fn category(&mut self, applies: bool, category: &str) -> io::Result<()> {
-        if applies { self.json(r#","cat":"#, category) } else { Ok(()) }
+        Ok(())
     }
 
     fn close(&mut self, braces: &str) -> io::Result<()> {
@@ -219,6 +229,9 @@ impl<W: Write> TraceWriter<W> {
         let (whole, fraction) = (ns.unsigned_abs() / 1000, ns.unsigned_abs() % 1000);
         self.raw(itoa::Buffer::new().format(whole));
         let digit = |place: u64| b'0' + (fraction / place % 10) as u8;
-        self.text.extend_from_slice(&[b'.', digit(100), digit(10), digit(1)]);
+        self.text.extend_from_slice(&[b'.', digit(100), digit(10)]);
+        if fraction % 10 != 0 {
+            self.text.push(digit(1));
+        }
     }
 }

@@ -89,7 +89,7 @@ impl Span {
     pub fn end_stage(&mut self, stage: &StageSite) {
         if self.is_recording() {
             let name = stage.id_within(self.site);
-            self.stage_start = OpenSpan { name, start: self.stage_start, has_details: false }.end();
+            self.stage_start = OpenSpan { name, start: self.stage_start, has_details: false, ..self.open }.end();
         }
     }
 }
@@ -109,6 +109,8 @@ pub(crate) struct OpenSpan {
     name: NameId,
     start: Moment,
     has_details: bool,
+    /// The start says so too, but a branch on it would wait for the clock.
+    is_recording: bool,
 }
 
 impl OpenSpan {
@@ -118,13 +120,16 @@ impl OpenSpan {
             return Self::default();
         }
         let name = name();
-        let start = if Mode::Recording.is_current() { engine::moment() } else { begin_in_owner() };
-        Self { name, start, has_details: false }
+        if Mode::Recording.is_current() {
+            return Self { name, start: engine::moment(), has_details: false, is_recording: true };
+        }
+        let start = begin_in_owner();
+        Self { name, start, has_details: false, is_recording: start.at_ns != 0 }
     }
 
     #[inline(always)]
     pub fn is_recording(&self) -> bool {
-        self.start.at_ns != 0
+        self.is_recording
     }
 
     #[inline(always)]
@@ -140,10 +145,25 @@ impl OpenSpan {
     #[inline(always)]
     pub fn end(self) -> Moment {
         if Mode::Recording.is_current() {
-            engine::end_span(self.name, self.start, self.has_details)
+            engine::end_span(self.name, self.start, engine::clock::now_ns(), self.has_details)
         } else {
             end_in_owner(self.name, self.start, self.has_details)
         }
+    }
+
+    /// Ends the span, with the details that `attach` adds unless it is known to be folded.
+    #[cfg(feature = "tracing")]
+    pub fn end_with(mut self, attach: impl FnOnce(&mut Self)) {
+        if !Mode::Recording.is_current() {
+            attach(&mut self);
+            self.end();
+            return;
+        }
+        let end_ns = engine::clock::now_ns();
+        if !engine::is_short(end_ns.saturating_sub(self.start.at_ns)) {
+            attach(&mut self);
+        }
+        engine::end_span(self.name, self.start, end_ns, self.has_details);
     }
 }
 

@@ -7,7 +7,10 @@ use std::time::Duration;
 
 use crate::sys;
 
-/// Nanoseconds per tick, times 2^64; 0 selects the system clock.
+/// Times are multiples of this. Reading the clock takes longer, and one more digit makes a trace an eighth larger.
+const STEP_NS: u64 = 10;
+
+/// Steps per tick, times 2^64; 0 selects the system clock.
 static SCALE: AtomicU64 = AtomicU64::new(0);
 
 /// A pair of readings is good to some 20 ns, so this gives the rate to 10 parts in a million.
@@ -16,9 +19,18 @@ const CALIBRATION: Duration = Duration::from_millis(4);
 #[inline(always)]
 pub fn now_ns() -> u64 {
     match SCALE.load(Relaxed) {
-        0 => sys::monotonic_ns(),
-        scale => ((u128::from(ticks()) * u128::from(scale)) >> 64) as u64,
+        0 => system_ns(),
+        scale => ((u128::from(ticks()) * u128::from(scale)) >> 64) as u64 * STEP_NS,
     }
+}
+
+#[cold]
+fn system_ns() -> u64 {
+    on_step(sys::monotonic_ns())
+}
+
+pub fn on_step(ns: u64) -> u64 {
+    ns - ns % STEP_NS
 }
 
 /// Switches to the cycle counter if it can be trusted. Call it before the first reading.
@@ -29,8 +41,9 @@ pub fn prefer_cycle_counter() {
     let (first_ticks, first_ns) = paired_reading();
     std::thread::sleep(CALIBRATION);
     let (last_ticks, last_ns) = paired_reading();
-    let scale = (u128::from(last_ns - first_ns) << 64).checked_div(last_ticks.saturating_sub(first_ticks).into());
-    // A counter slower than 1 GHz does not fit, and would be coarser than the system clock.
+    let scale = ((u128::from(last_ns - first_ns) << 64) / u128::from(STEP_NS))
+        .checked_div(last_ticks.saturating_sub(first_ticks).into());
+    // A counter slower than 100 MHz does not fit, and would be coarser than the system clock.
     SCALE.store(scale.and_then(|scale| scale.try_into().ok()).unwrap_or(0), Relaxed);
 }
 

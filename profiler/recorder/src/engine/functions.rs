@@ -51,7 +51,7 @@ extern "C" fn add_detail(name: NameId, start_ns: u64, key: Text<'_>, detail: Det
 }
 
 extern "C" fn end(name: NameId, start: Moment, has_details: bool) -> Moment {
-    end_span(name, start, has_details)
+    end_span(name, start, clock::now_ns(), has_details)
 }
 
 extern "C" fn raise_signal() -> u64 {
@@ -123,7 +123,7 @@ extern "C" fn open_queue(description: Text<'_>) -> u32 {
 }
 
 extern "C" fn batch(track: u32, id: u64, start_ns: u64, end_ns: u64) {
-    send(|| Message::Batch { track, id, start_ns, end_ns });
+    send(|| Message::Batch { track, id, start_ns: clock::on_step(start_ns), end_ns: clock::on_step(end_ns) });
 }
 
 extern "C" fn settle(track: u32, ns: u64) {

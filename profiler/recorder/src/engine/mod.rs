@@ -27,7 +27,7 @@ pub use names::{NAMES, Name};
 pub use slot::{Slot, Snapshot};
 pub use thread::{end_span, moment};
 
-use crate::owner::Mode;
+use crate::owner::{self, Mode};
 use crate::settings::Settings;
 use crate::{sys, writer};
 
@@ -71,6 +71,12 @@ fn running() -> Option<&'static Engine> {
     ENGINE.get()?.as_ref().filter(|_| !Mode::Off.is_current())
 }
 
+/// Whether a span of this length is sure to be folded.
+#[cfg(feature = "tracing")]
+pub fn is_short(duration_ns: u64) -> bool {
+    running().is_none_or(|engine| duration_ns < engine.settings.fold_below_ns)
+}
+
 fn is_forked() -> bool {
     IS_FORKED.load(Relaxed)
 }
@@ -99,7 +105,8 @@ impl Engine {
         let (ending, writer_end) = mpsc::channel();
         let (writer_settings, env) = (settings.clone(), writer::recorded_env());
         let writer_thread = sys::spawn_without_signals("frametrace", move || {
-            let _ = std::panic::catch_unwind(|| writer::run(writer_settings, env, messages, &FRAMES, is_layer));
+            let write = || writer::run(writer_settings, env, messages, &FRAMES, is_layer);
+            let _ = std::panic::catch_unwind(|| owner::unless_reentered(write));
             Mode::Off.enter();
             drop(ending);
         });

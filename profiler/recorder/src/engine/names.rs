@@ -44,7 +44,7 @@ impl Names {
 
     /// Brings a copy of the list, by id less one, up to date.
     pub fn extend(&self, copy: &mut Vec<&'static Name>) {
-        unless_reentered(|| copy.extend_from_slice(&self.lock().names[copy.len()..]));
+        copy.extend_from_slice(&self.lock().names[copy.len()..]);
     }
 
     pub fn value(&self, name: NameId) -> Option<f64> {

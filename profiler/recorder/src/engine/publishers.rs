@@ -13,10 +13,11 @@ pub fn set(module: usize, publisher: Option<Publisher>) {
         return;
     }
     let mut publishers = PUBLISHERS.lock().unwrap_or_else(PoisonError::into_inner);
-    match publisher {
-        Some(publisher) => publishers.insert(module, publisher),
-        None => publishers.remove(&module),
-    };
+    if let Some(publisher) = publisher {
+        publishers.insert(module, publisher);
+    } else if let Some(publish_last_changes) = publishers.remove(&module) {
+        publish_last_changes();
+    }
 }
 
 /// Has every module report, unless another thread is seeing to that.

@@ -12,6 +12,8 @@ use super::frames::Epoch;
 
 /// Sixteen to each power of two, as in an hdrhistogram of one significant digit, up to 18 minutes.
 const BUCKETS: usize = 16 * 40;
+const LONGEST_NS: u64 = (1 << 40) - 1;
+const NO_LENGTH: u64 = LONGEST_NS + 1;
 const BUCKET_SHIFT: u32 = f64::MANTISSA_DIGITS - 1 - 4;
 
 #[repr(C)]
@@ -24,7 +26,10 @@ pub struct Slot {
     first_epoch: AtomicU32,
     /// The window that the buckets count for.
     window: AtomicU32,
-    buckets: [AtomicU64; BUCKETS],
+    /// The latest length, which the next span puts in its bucket. That work then need not wait for the clock.
+    unbucketed_ns: AtomicU64,
+    /// One more than are used: the last takes [`NO_LENGTH`].
+    buckets: [AtomicU64; BUCKETS + 1],
 }
 
 /// A slot's totals since the thread began. Those that the writer has not seen are of spans that ended in `epoch`,
@@ -45,6 +50,7 @@ impl Slot {
             epoch: AtomicU32::new(epoch.0),
             first_epoch: AtomicU32::new(epoch.0),
             window: AtomicU32::new(epoch.window()),
+            unbucketed_ns: AtomicU64::new(NO_LENGTH),
             buckets: [const { AtomicU64::new(0) }; _],
         }
     }
@@ -64,6 +70,7 @@ impl Slot {
     pub fn add_in_new_frame(&self, first_epoch: Epoch, epoch: Epoch, duration_ns: u64, self_ns: u64) {
         if epoch.window() != 0 && epoch.window() != self.window.load(Relaxed) {
             self.buckets.iter().for_each(|bucket| bucket.store(0, Relaxed));
+            self.unbucketed_ns.store(NO_LENGTH, Relaxed);
             self.window.store(epoch.window(), Release);
         }
         self.update(epoch, duration_ns, self_ns, || {
@@ -82,7 +89,8 @@ impl Slot {
         grow(&self.total_ns, duration_ns);
         grow(&self.self_ns, self_ns);
         if epoch.window() != 0 {
-            grow(&self.buckets[bucket_of(duration_ns)], 1);
+            grow(&self.buckets[bucket_of(self.unbucketed_ns.load(Relaxed))], 1);
+            self.unbucketed_ns.store(duration_ns.min(LONGEST_NS), Relaxed);
         }
         self.version.store(version + 2, Release);
     }
@@ -105,9 +113,13 @@ impl Slot {
 
     /// The lengths of the spans that ended in `window`, as each occupied bucket's lowest length and its count.
     pub fn durations(&self, window: u32) -> impl Iterator<Item = (u64, u64)> {
-        let buckets = if self.window.load(Acquire) == window { &self.buckets[..] } else { &[] };
+        let buckets = if self.window.load(Acquire) == window { &self.buckets[..BUCKETS] } else { &[] };
         let lowest_ns = |bucket: usize| f64::from_bits(1f64.to_bits() + ((bucket as u64) << BUCKET_SHIFT)) as u64;
-        let counts = buckets.iter().map(|count| count.load(Relaxed)).enumerate();
+        let latest = bucket_of(self.unbucketed_ns.load(Relaxed));
+        let counts = buckets
+            .iter()
+            .enumerate()
+            .map(move |(bucket, count)| (bucket, count.load(Relaxed) + u64::from(bucket == latest)));
         counts.filter(|&(_, count)| count > 0).map(move |(bucket, count)| (lowest_ns(bucket), count))
     }
 }
@@ -116,5 +128,5 @@ impl Slot {
 #[inline(always)]
 fn bucket_of(duration_ns: u64) -> usize {
     let bits = (duration_ns.max(1).cast_signed() as f64).to_bits();
-    (((bits - 1f64.to_bits()) >> BUCKET_SHIFT) as usize).min(BUCKETS - 1)
+    (((bits - 1f64.to_bits()) >> BUCKET_SHIFT) as usize).min(BUCKETS)
 }

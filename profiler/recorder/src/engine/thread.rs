@@ -25,8 +25,7 @@ pub fn moment() -> Moment {
 }
 
 #[inline(always)]
-pub fn end_span(name: NameId, start: Moment, has_details: bool) -> Moment {
-    let end_ns = clock::now_ns();
+pub fn end_span(name: NameId, start: Moment, end_ns: u64, has_details: bool) -> Moment {
     // SAFETY: the state has no destructor, so it lives as long as the thread.
     let thread = unsafe { &*THREAD.with(ptr::from_ref) };
     let span = Ended::new(start, end_ns, &thread.ended_ns);

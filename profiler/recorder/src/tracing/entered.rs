@@ -29,23 +29,24 @@ pub fn enter(id: &Id, callsite: &'static Callsite, is_wait: bool) {
     });
 }
 
-/// Ends the slice. `attach_fields` is called if it is being recorded and the span has any.
+/// Ends the slice. `attach_fields` is called if the span has any and they may be written.
 #[inline]
 pub fn exit(id: &Id, attach_fields: impl FnOnce(&mut OpenSpan)) {
-    let id = id.into_u64();
-    let left = with_entered(|entered| {
-        let out_of_order =
-            |entered: &mut Vec<Entered>| Some(entered.remove(entered.iter().rposition(|span| span.id == id)?));
-        entered.pop_if(|span| span.id == id).or_else(|| out_of_order(entered))
-    });
-    if let Some(Entered { callsite, mut span, .. }) = left
-        && span.is_recording()
-    {
-        if !callsite.metadata.fields().is_empty() {
-            attach_fields(&mut span);
+    with_entered(|entered| {
+        // It is used where it lies: moving it out first would stall on the narrow stores that have just written it.
+        let index = entered.iter().rposition(|span| span.id == id.into_u64())?;
+        match &entered[index] {
+            Entered { span, .. } if !span.is_recording() => {}
+            Entered { span, callsite, .. } if callsite.metadata.fields().is_empty() => _ = span.end(),
+            Entered { span, .. } => span.end_with(attach_fields),
         }
-        span.end();
-    }
+        if index + 1 == entered.len() {
+            entered.truncate(index);
+        } else {
+            entered.remove(index);
+        }
+        Some(())
+    });
 }
 
 pub fn innermost() -> Option<(Id, &'static Callsite)> {
