@@ -38,7 +38,7 @@ impl Counter {
     }
 }
 
-pub(crate) fn count(name: NameId, kind: Kind, value: f64) {
+fn count(name: NameId, kind: Kind, value: f64) {
     if let Some(table) = owner::table() {
         (table.count)(name, kind, value);
     }

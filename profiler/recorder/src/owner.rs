@@ -75,10 +75,18 @@ fn connect() -> Option<&'static Table> {
     })?
 }
 
+thread_local!(static IS_INSIDE: Cell<bool> = const { Cell::new(false) });
+
+/// From within [`unless_reentered`], and with no lock held, runs `work` as if the program had called it.
+pub fn from_outside(work: impl FnOnce()) {
+    let was_inside = IS_INSIDE.replace(false);
+    work();
+    IS_INSIDE.set(was_inside);
+}
+
 /// Runs `work`, which may lock or allocate, unless this thread is inside such work already. That happens when the
 /// program's allocator is instrumented.
 pub fn unless_reentered<T>(work: impl FnOnce() -> T) -> Option<T> {
-    thread_local!(static IS_INSIDE: Cell<bool> = const { Cell::new(false) });
     if IS_INSIDE.replace(true) {
         return None;
     }

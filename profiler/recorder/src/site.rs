@@ -74,7 +74,8 @@ impl StageSite {
 
     #[cold]
     fn register(&self, scope: &Site) -> NameId {
-        let id = intern(&format!("{}.{}", scope.name, self.name), self.kind.max(scope.kind));
+        let name = owner::unless_reentered(|| format!("{}.{}", scope.name, self.name));
+        let id = name.map_or(0, |name| intern(&name, self.kind.max(scope.kind)));
         if id != 0 {
             self.ids.store(u32::from(scope.id()) << 16 | u32::from(id), Release);
         }
@@ -82,6 +83,6 @@ impl StageSite {
     }
 }
 
-pub(crate) fn intern(name: &str, kind: Kind) -> NameId {
+fn intern(name: &str, kind: Kind) -> NameId {
     owner::table().map_or(0, |table| (table.intern)(Text::new(name), kind))
 }

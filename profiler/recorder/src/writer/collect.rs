@@ -13,7 +13,7 @@ use crate::engine::{Frame, Message};
 use crate::sys;
 use crate::table::{Fact, FrameSource};
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Round {
     /// Empties the buffers.
     Drain,

@@ -54,7 +54,7 @@ pub fn run(
         let flushes = flushed_at.elapsed() >= FLUSH_PERIOD;
         if flushes {
             flushed_at = Instant::now();
-            publishers::poll();
+            crate::owner::from_outside(publishers::poll);
             if frames.awaits_trigger.load(Relaxed) && trigger_file.as_ref().is_some_and(|file| file.is_file()) {
                 frames.awaits_trigger.store(false, Relaxed);
             }

@@ -171,7 +171,7 @@ impl Schedule {
         self.write_ready(|_| true, threads, decoder);
         match self.latest_frame {
             None => Some(NoTrace::NoFrame),
-            Some(number) => self.wanted_window.map(|window| NoTrace::Early(number + 1, window.spec())),
+            Some(number) => self.wanted_window.map(|window| NoTrace::Early(number, window.spec())),
         }
     }
 

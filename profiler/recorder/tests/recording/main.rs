@@ -1,0 +1,11 @@
+//! Records real processes. Each test runs this program again, with only itself selected, as the recorded one.
+
+#![expect(clippy::unwrap_used, reason = "these are all tests")]
+
+#[cfg(feature = "tracing")]
+mod bridge;
+mod endings;
+mod files;
+mod harm;
+mod interface;
+mod program;

@@ -1,0 +1,16 @@
+cmake_minimum_required(VERSION 3.16)
+project(cpp_host LANGUAGES C CXX)
+
+set(CMAKE_C_STANDARD 99)
+set(CMAKE_CXX_STANDARD 11)
+add_compile_options(-Wall -Wextra -Wpedantic)
+
+add_subdirectory(../../profiler/c frametrace)
+find_package(Threads REQUIRED)
+
+add_executable(cpp-host host.cpp)
+target_link_libraries(cpp-host PRIVATE frametrace::static Threads::Threads ${CMAKE_DL_LIBS})
+
+# The plugin has a copy of the recorder of its own, and still writes into the host's trace.
+add_library(audio-plugin MODULE plugin.c)
+target_link_libraries(audio-plugin PRIVATE frametrace::shared)
