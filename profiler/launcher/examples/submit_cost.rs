@@ -8,6 +8,8 @@ mod offscreen;
 use std::time::Instant;
 
 const SUBMITS: usize = 20_000;
+/// The layer creates its timing objects during these.
+const EARLY_SUBMITS: usize = 1000;
 const SUBMITS_PER_FRAME: usize = 100;
 
 fn main() {
@@ -23,8 +25,10 @@ fn main() {
         gpu.wait();
         round_trips.push(start.elapsed());
     }
-    for (name, mut times) in [("submit call", calls), ("submit and wait", round_trips)] {
+    let (early_calls, later_calls) = calls.split_at_mut(EARLY_SUBMITS);
+    for (name, times) in [("early calls", early_calls), ("later calls", later_calls), ("with wait", &mut round_trips)] {
         times.sort();
-        println!("{name}: median {:.1?}, p99 {:.1?}", times[SUBMITS / 2], times[SUBMITS * 99 / 100]);
+        let [median, p99, max] = [50, 99, 100].map(|rank| times[(times.len() * rank / 100).min(times.len() - 1)]);
+        println!("{name}: median {median:.1?}, p99 {p99:.1?}, max {max:.1?}");
     }
 }

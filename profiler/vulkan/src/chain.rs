@@ -93,5 +93,6 @@ fn known_size(tag: vk::StructureType) -> Option<usize> {
         D3D12FenceSubmitInfoKHR Win32KeyedMutexAcquireReleaseInfoKHR LatencySubmissionPresentIdNV
         DeviceGroupDeviceCreateInfo DevicePrivateDataCreateInfo PhysicalDeviceFeatures2
         PhysicalDeviceVulkan11Features PhysicalDeviceVulkan13Features
+        PhysicalDeviceHostQueryResetFeatures PhysicalDeviceTimelineSemaphoreFeatures
     }
 }

@@ -132,6 +132,7 @@ pub unsafe fn create_device(
                     set_loader_data: link.set_loader_data,
                     calibrate: extras.calibrate.and_then(|name| functions.typed(name)),
                     host_reset: extras.host_reset.and_then(|name| functions.typed(name)),
+                    wait_semaphores: extras.wait_semaphores.and_then(|name| functions.typed(name)),
                     is_lost: false.into(),
                 };
                 let recorded = Recorded { timing: Arc::new(Timing::new(gpu)), signals: Mutex::default() };

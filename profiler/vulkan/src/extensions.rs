@@ -12,17 +12,21 @@ use crate::instance::{Instance, lists};
 pub struct Extras {
     pub calibrate: Option<&'static CStr>,
     pub host_reset: Option<&'static CStr>,
+    pub wait_semaphores: Option<&'static CStr>,
 }
 
 /// A physical device, as it describes itself.
 pub struct Hardware {
     pub name: String,
     pub driver: String,
+    /// Whether the "GPU" is a rasteriser that runs on the CPU.
+    pub is_software: bool,
     pub ns_per_tick: f64,
     pub families: Vec<vk::QueueFamilyProperties>,
     /// The extension that pairs the GPU's clock with `CLOCK_MONOTONIC`, and its function.
     calibration: Option<(&'static CStr, &'static CStr)>,
     has_host_reset: bool,
+    has_timelines: bool,
 }
 
 /// Whether a family's command buffers may reset queries. The others need the host to.
@@ -70,10 +74,12 @@ impl Hardware {
             Self {
                 name: text(properties.device_name_as_c_str()),
                 driver,
+                is_software: properties.device_type == vk::PhysicalDeviceType::CPU,
                 ns_per_tick: properties.limits.timestamp_period.into(),
                 families: instance.api.get_physical_device_queue_family_properties(physical),
                 calibration: calibration.map(|[extension, _, function]| (extension, function)),
                 has_host_reset: offers(ext::host_query_reset::NAME),
+                has_timelines: offers(khr::timeline_semaphore::NAME),
             }
         }
     }
@@ -88,7 +94,7 @@ impl Hardware {
         copies: &mut Copies,
     ) -> (vk::DeviceCreateInfo<'a>, Extras) {
         let mut extended = *info;
-        let mut extras = Extras { calibrate: self.calibration.map(|(_, function)| function), host_reset: None };
+        let mut extras = Extras { calibrate: self.calibration.map(|(_, function)| function), ..Extras::default() };
         let mut wanted = Vec::from_iter(self.calibration.map(|(extension, _)| extension));
         // SAFETY: `info` is valid.
         unsafe {
@@ -98,11 +104,18 @@ impl Hardware {
                 .any(|family| family.timestamp_valid_bits > 0 && !can_reset_queries(family));
             if needs_host_reset
                 && self.has_host_reset
-                && let Some(chain) = with_host_reset(info.p_next, copies)
+                && let Some(chain) = with_host_reset(extended.p_next, copies)
             {
                 extended.p_next = chain;
                 wanted.push(ext::host_query_reset::NAME);
                 extras.host_reset = Some(c"vkResetQueryPoolEXT");
+            }
+            if self.has_timelines
+                && let Some(chain) = with_timelines(extended.p_next, copies)
+            {
+                extended.p_next = chain;
+                wanted.push(khr::timeline_semaphore::NAME);
+                extras.wait_semaphores = Some(c"vkWaitSemaphoresKHR");
             }
             let enabled = array(info.pp_enabled_extension_names, info.enabled_extension_count);
             let added = Vec::from_iter(wanted.into_iter().filter(|name| !lists(enabled, name)).map(CStr::as_ptr));
@@ -125,20 +138,27 @@ unsafe fn has_our_domains(
     result.as_raw() >= 0 && listed(vk::TimeDomainKHR::DEVICE) && listed(vk::TimeDomainKHR::CLOCK_MONOTONIC)
 }
 
-/// The chain with `hostQueryReset` on. Only one structure in a chain may carry that feature.
-unsafe fn with_host_reset(head: *const c_void, copies: &mut Copies) -> Option<*const c_void> {
-    type Core<'a> = vk::PhysicalDeviceVulkan12Features<'a>;
-    type Separate<'a> = vk::PhysicalDeviceHostQueryResetFeatures<'a>;
-    // SAFETY: `head` is the program's valid chain.
-    unsafe {
-        match (find::<Core>(head).map(|it| it.host_query_reset), find::<Separate>(head).map(|it| it.host_query_reset)) {
-            (Some(vk::TRUE), _) | (_, Some(vk::TRUE)) => Some(head),
-            (Some(_), _) => copies.edit_chain(head, |features: &mut Core, _| features.host_query_reset = vk::TRUE),
-            (_, Some(_)) => copies.edit_chain(head, |features: &mut Separate, _| features.host_query_reset = vk::TRUE),
-            (None, None) => {
-                let features = Separate { p_next: head.cast_mut(), host_query_reset: vk::TRUE, ..Default::default() };
-                Some(copies.join(&[&[features]]).cast_const().cast())
+/// Defines a function that gives the chain with a feature of Vulkan 1.2 on. Only one structure in a chain may carry it.
+macro_rules! feature_switch {
+    ($name:ident, $separate:ident, $field:ident) => {
+        unsafe fn $name(head: *const c_void, copies: &mut Copies) -> Option<*const c_void> {
+            type Core<'a> = vk::PhysicalDeviceVulkan12Features<'a>;
+            type Separate<'a> = vk::$separate<'a>;
+            // SAFETY: `head` is a valid chain.
+            unsafe {
+                match (find::<Core>(head).map(|it| it.$field), find::<Separate>(head).map(|it| it.$field)) {
+                    (Some(vk::TRUE), _) | (_, Some(vk::TRUE)) => Some(head),
+                    (Some(_), _) => copies.edit_chain(head, |features: &mut Core, _| features.$field = vk::TRUE),
+                    (_, Some(_)) => copies.edit_chain(head, |features: &mut Separate, _| features.$field = vk::TRUE),
+                    (None, None) => {
+                        let features = Separate { p_next: head.cast_mut(), $field: vk::TRUE, ..Default::default() };
+                        Some(copies.join(&[&[features]]).cast_const().cast())
+                    }
+                }
             }
         }
-    }
+    };
 }
+
+feature_switch!(with_host_reset, PhysicalDeviceHostQueryResetFeatures, host_query_reset);
+feature_switch!(with_timelines, PhysicalDeviceTimelineSemaphoreFeatures, timeline_semaphore);

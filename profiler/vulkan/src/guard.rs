@@ -15,9 +15,13 @@ pub fn contained<T>(work: impl FnOnce() -> T) -> Option<T> {
     outcome
 }
 
+pub fn has_panicked() -> bool {
+    HAS_PANICKED.load(Ordering::Relaxed)
+}
+
 /// Whether there is anything left to record. False in a forked child, whose locks may be held for ever.
 pub fn is_recording() -> bool {
-    !HAS_PANICKED.load(Ordering::Relaxed) && frametrace::is_armed()
+    !has_panicked() && frametrace::is_armed()
 }
 
 /// Like [`contained`], but skipped once there is nothing left to record.

@@ -9,7 +9,7 @@ use ash::vk;
 
 use crate::offscreen::Offscreen;
 use crate::programs::{findings, validated};
-use crate::sandbox::{Sandbox, as_own_process, printed, succeed};
+use crate::sandbox::{Sandbox, as_own_process, eventually, printed, succeed};
 use crate::trace::{Trace, bounds};
 
 const FILL_BYTES: u64 = 16 << 20;
@@ -20,7 +20,7 @@ const CLOCK_ERROR_US: f64 = 20.0;
 fn record(flags: &[&str], program: impl FnOnce()) -> Trace {
     let program = as_own_process(program);
     let sandbox = Sandbox::new();
-    let printed = succeed(validated(program(&mut sandbox.trace_record(flags))));
+    let printed = succeed(validated(program(sandbox.trace_record(flags).env("FRAMETRACE_FOLD_US", "0"))));
     assert!(findings(&printed).is_empty(), "{printed}");
     sandbox.only_trace()
 }
@@ -46,10 +46,9 @@ fn assert_one_timeline(trace: &Trace, frames: u64) {
         let (start, end) = bounds(draw);
         let inside = batches.iter().filter(|(_, it)| start - CLOCK_ERROR_US <= it.0 && it.1 <= end + CLOCK_ERROR_US);
         let [(&id, _)] = inside.collect::<Vec<_>>()[..] else { panic!("{draw} does not hold one batch: {batches:?}") };
-        // Short calls are folded, but at least one of the two has to cover the batch.
         let mut calls = [trace.named("vkQueueSubmit"), trace.named("vkWaitForFences")].concat();
         calls.retain(|call| start <= bounds(call).0 && bounds(call).1 <= end + 0.001);
-        assert!(!calls.is_empty());
+        assert_eq!(calls.len(), 2);
         for call in calls {
             assert_eq!(call["tid"], draw["tid"]);
             assert_eq!(call.get("by_batch").unwrap_or(&call["args"]["batch"]), id, "{call}");
@@ -111,6 +110,65 @@ fn a_late_semaphore_adds_no_busy_time() {
     assert!(trace.batches()[&1].0 + CLOCK_ERROR_US >= bounds(trace.named("delay")[0]).1);
 }
 
+/// Submits a render pass that draws nothing, after which lavapipe leaves timestamps to its rasteriser.
+unsafe fn render_nothing(gpu: &Offscreen) {
+    let device = &gpu.device;
+    unsafe {
+        let subpasses = [vk::SubpassDescription::default()];
+        let pass = device.create_render_pass(&vk::RenderPassCreateInfo::default().subpasses(&subpasses), None).unwrap();
+        let info = vk::FramebufferCreateInfo::default().render_pass(pass).width(64).height(64).layers(1);
+        let framebuffer = device.create_framebuffer(&info, None).unwrap();
+        let info = vk::CommandBufferAllocateInfo::default().command_pool(gpu.pool).command_buffer_count(1);
+        let commands = device.allocate_command_buffers(&info).unwrap();
+        device.begin_command_buffer(commands[0], &vk::CommandBufferBeginInfo::default()).unwrap();
+        let info = vk::RenderPassBeginInfo::default().render_pass(pass).framebuffer(framebuffer);
+        let info = info.render_area(vk::Extent2D { width: 64, height: 64 }.into());
+        device.cmd_begin_render_pass(commands[0], &info, vk::SubpassContents::INLINE);
+        device.cmd_end_render_pass(commands[0]);
+        device.end_command_buffer(commands[0]).unwrap();
+        device.queue_submit(gpu.queue, &[vk::SubmitInfo::default().command_buffers(&commands)], gpu.fence).unwrap();
+        gpu.wait();
+        device.destroy_framebuffer(framebuffer, None);
+        device.destroy_render_pass(pass, None);
+    }
+}
+
+#[test]
+fn a_batch_starts_before_its_first_write() {
+    let trace = record(&[], || unsafe {
+        let gpu = Offscreen::new(4 * FILL_BYTES, false);
+        let first_word = gpu.device.map_memory(gpu.memory, 0, 4, vk::MemoryMapFlags::empty()).unwrap().cast::<u32>();
+        frametrace::frame();
+        for _ in 0..4 {
+            render_nothing(&gpu);
+            first_word.write_volatile(0);
+            let unwritten = frametrace::scope!("unwritten");
+            gpu.submit();
+            while first_word.read_volatile() == 0 {
+                std::thread::sleep(Duration::from_micros(100));
+            }
+            drop(unwritten);
+            gpu.wait();
+        }
+        frametrace::frame();
+    });
+    trace.assert_complete(1);
+    let (fills, spans) = (Vec::from_iter(trace.batches().into_values().skip(1).step_by(2)), trace.named("unwritten"));
+    assert_eq!([fills.len(), spans.len()], [4; 2]);
+    for (fill, unwritten) in fills.into_iter().zip(spans) {
+        assert!(fill.0 <= bounds(unwritten).1 + CLOCK_ERROR_US, "{fill:?} {unwritten}");
+    }
+}
+
+#[test]
+fn the_machines_first_gpu_is_timed_whatever_its_driver() {
+    let program = as_own_process(|| draw(&Offscreen::new(FILL_BYTES, false), 21));
+    let sandbox = Sandbox::new();
+    succeed(program(sandbox.trace_record(&[]).env_remove("VK_ICD_FILENAMES")));
+    let trace = sandbox.only_trace();
+    assert!(trace.summary()["presents"] == 20 && trace.gpu_busy_ms() > 0.0, "{}", trace.summary());
+}
+
 #[test]
 fn our_threads_take_none_of_the_programs_signals() {
     record(&[], || {
@@ -120,7 +178,8 @@ fn our_threads_take_none_of_the_programs_signals() {
         let is_collector = |status: &String| status.starts_with("Name:\tframetrace-gpu");
         let find = || threads().flat_map(|it| std::fs::read_to_string(it.path().join("status"))).find(is_collector);
         // A thread names itself once it runs.
-        let status = (0..100_000).find_map(|_| find()).unwrap();
+        assert!(eventually(|| find().is_some()));
+        let status = find().unwrap();
         let blocked = u64::from_str_radix(&status.split_once("SigBlk:\t").unwrap().1[..16], 16).unwrap();
         assert!(
             [libc::SIGINT, libc::SIGTERM, libc::SIGUSR1, libc::SIGALRM].iter().all(|it| blocked >> (it - 1) & 1 == 1)

@@ -84,10 +84,45 @@ fn batches_are_enclosed_and_their_waits_widened_in_both_forms() {
             assert!(pair[0].buffers.is_empty() && matches!(pair[1].buffers[..], [_, 1, 2, _]), "{pair:?}");
             assert!(pair.iter().all(|batch| batch.wait_masks == [ALL_COMMANDS]), "{pair:?}");
         }
-        assert_eq!([driver.fences[0], driver.fences[2]], [fence; 2]);
+        assert_eq!(driver.fences, [fence; 2], "there is no second submit");
     });
     trace.assert_complete(1);
     assert_eq!(trace.gpu_busy_ms(), 4.0 * WORK_NS as f64 / 1e6);
+    assert_eq!(trace.arguments("thread_name", "queue"), ["family 0 queue 0, semaphore waits widened to all stages"]);
+}
+
+#[test]
+fn without_timelines_a_fence_of_ours_follows_each_submit() {
+    let trace = record(|| {
+        driver().lacks_timelines = true;
+        let (program, fence) = (Program::new(null()), vk::Fence::from_raw(7));
+        unsafe { program.device.queue_submit(program.queues[0], &[program.batch()], fence) }.unwrap();
+        (0..99).for_each(|_| program.run(GRAPHICS));
+        let driver = driver();
+        assert_eq!((driver.fences[0], driver.fences.len()), (fence, 101));
+        assert!(driver.fences[1..].iter().all(|ours| driver.live_objects.contains(&ours.as_raw())));
+    });
+    trace.assert_complete(1);
+    assert_timed(&trace, 100);
+}
+
+/// The only panic that a program can cause is an overflow, and only debug builds check for it.
+#[cfg(debug_assertions)]
+#[test]
+fn a_panic_of_ours_leaves_the_program_running_and_gives_no_false_figure() {
+    let trace = record(|| {
+        let program = Program::new(null());
+        program.run(GRAPHICS);
+        let failure = vk::Result::ERROR_TOO_MANY_OBJECTS;
+        driver().failure = Some(failure);
+        let overflowing = vk::SubmitInfo { command_buffer_count: u32::MAX, ..Default::default() };
+        assert_eq!(program.submit(GRAPHICS, overflowing), Err(failure));
+        driver().failure = None;
+        program.run(GRAPHICS);
+        assert_eq!(driver().batches[1].buffers, [1]);
+    });
+    assert!(trace.notes().contains("internal error"));
+    assert!(trace.summary()["gpu_busy_ms_per_present"].is_null(), "{}", trace.summary());
 }
 
 #[test]

@@ -24,23 +24,29 @@ pub struct Received {
     pub buffers: Vec<u64>,
     pub wait_masks: Vec<u64>,
     pub device_masks: Vec<u32>,
+    pub timeline_values: Vec<(u64, u64)>,
 }
 
 #[derive(Default)]
 pub struct Driver {
-    /// The result of submits, and of looking at a fence if the device is lost.
+    /// The result of submits, and of waits if the device is lost.
     pub failure: Option<vk::Result>,
     pub refuses_extensions: bool,
+    pub lacks_timelines: bool,
     /// Work ends only when the host waits for it.
     pub is_stalled: bool,
     /// Makes the counter wrap round in the middle of the next batch.
     pub wraps_next: bool,
+    /// Without those that only signal our timeline.
     pub batches: Vec<Received>,
+    /// One for each submit call.
     pub fences: Vec<vk::Fence>,
     pub extensions: Vec<String>,
     pub has_host_reset: bool,
     pub live_objects: BTreeSet<u64>,
     pub stamp_buffers: BTreeMap<u64, Recording>,
+    has_timelines: bool,
+    timelines: BTreeMap<u64, u64>,
     handles: u64,
     tick_offset: u64,
     signalled: BTreeSet<vk::Fence>,
@@ -80,6 +86,12 @@ impl Driver {
         self.queries.extend((first..first + count).map(|query| ((pool, query), None)));
     }
 
+    fn wait(&mut self, is_signalled: bool, timeout: u64) -> vk::Result {
+        self.is_stalled &= timeout == 0;
+        let status = if is_signalled && !self.is_stalled { OK } else { vk::Result::TIMEOUT };
+        self.failure.filter(|&failure| failure == vk::Result::ERROR_DEVICE_LOST).unwrap_or(status)
+    }
+
     fn submit(&mut self, batches: impl Iterator<Item = Received>, fence: vk::Fence) -> vk::Result {
         if let Some(failure) = self.failure {
             return failure;
@@ -99,7 +111,12 @@ impl Driver {
                 let before = self.queries.insert(recording.writes, Some(self.ticks(now_ns)));
                 assert_eq!(before, Some(None), "a query is reset before it is written");
             }
-            self.batches.push(batch);
+            match batch.timeline_values[..] {
+                [(timeline, value)] if self.live_objects.contains(&timeline) => {
+                    assert!(self.has_timelines && self.timelines.insert(timeline, value) < Some(value));
+                }
+                _ => self.batches.push(batch),
+            }
         }
         while !self.is_stalled && monotonic_ns() < now_ns {}
         self.fences.push(fence);
@@ -169,8 +186,9 @@ functions! {
         enumerate(&[family(graphics, VALID_BITS), family(transfer, VALID_BITS), family(transfer, 0)], count, out)
     }
     "vkEnumerateDeviceExtensionProperties"(_: P, _: P, count: *mut u32, out: *mut vk::ExtensionProperties) {
-        let names = [ash::ext::calibrated_timestamps::NAME, ash::ext::host_query_reset::NAME];
-        enumerate(&names.map(|name| vk::ExtensionProperties::default().extension_name(name).unwrap()), count, out)
+        let names = [ash::ext::calibrated_timestamps::NAME, ash::ext::host_query_reset::NAME, ash::khr::timeline_semaphore::NAME];
+        let all = names.map(|name| vk::ExtensionProperties::default().extension_name(name).unwrap());
+        enumerate(&all[..all.len() - usize::from(driver().lacks_timelines)], count, out)
     }
     "vkGetPhysicalDeviceCalibrateableTimeDomainsEXT"(_: P, count: *mut u32, out: *mut vk::TimeDomainKHR) {
         enumerate(&[vk::TimeDomainKHR::DEVICE, vk::TimeDomainKHR::CLOCK_MONOTONIC], count, out)
@@ -185,17 +203,20 @@ functions! {
         let core = chained::<vk::PhysicalDeviceVulkan12Features>(info.p_next).map(|it| it.host_query_reset);
         let separate = chained::<vk::PhysicalDeviceHostQueryResetFeatures>(info.p_next).map(|it| it.host_query_reset);
         driver.has_host_reset = core.xor(separate) == Some(vk::TRUE);
+        let core = chained::<vk::PhysicalDeviceVulkan12Features>(info.p_next).map(|it| it.timeline_semaphore);
+        let separate = chained::<vk::PhysicalDeviceTimelineSemaphoreFeatures>(info.p_next).map(|it| it.timeline_semaphore);
+        driver.has_timelines = core.xor(separate) == Some(vk::TRUE);
         *out = object(driver.handle() as usize);
         OK
     }
     "vkGetDeviceQueue"(device: vk::Device, _: u32, _: u32, out: *mut vk::Queue) { *out = object(key(device)); OK }
-    "vkCreateQueryPool" | "vkCreateCommandPool" | "vkCreateFence"(_: P, _: P, _: P, out: *mut u64) {
+    "vkCreateQueryPool" | "vkCreateCommandPool" | "vkCreateFence" | "vkCreateSemaphore"(_: P, _: P, _: P, out: *mut u64) {
         let mut driver = driver();
         *out = driver.handle();
         driver.live_objects.insert(*out);
         OK
     }
-    "vkDestroyQueryPool" | "vkDestroyCommandPool" | "vkDestroyFence"(_: P, handle: u64, _: P) {
+    "vkDestroyQueryPool" | "vkDestroyCommandPool" | "vkDestroyFence" | "vkDestroySemaphore"(_: P, handle: u64, _: P) {
         assert!(driver().live_objects.remove(&handle));
         OK
     }
@@ -224,6 +245,10 @@ functions! {
             wait_masks: items(batch.p_wait_dst_stage_mask, batch.wait_semaphore_count).iter().map(|it| it.as_raw().into()).collect(),
             device_masks: chained::<vk::DeviceGroupSubmitInfo>(batch.p_next)
                 .map_or(vec![], |group| items(group.p_command_buffer_device_masks, group.command_buffer_count).into()),
+            timeline_values: chained::<vk::TimelineSemaphoreSubmitInfo>(batch.p_next).map_or(vec![], |info| {
+                let semaphores = items(batch.p_signal_semaphores, batch.signal_semaphore_count).iter().map(|it| it.as_raw());
+                semaphores.zip(items(info.p_signal_semaphore_values, info.signal_semaphore_value_count).to_vec()).collect()
+            }),
         });
         driver().submit(received, fence)
     }
@@ -235,16 +260,24 @@ functions! {
                 buffers: buffers.iter().map(|it| it.command_buffer.as_raw()).collect(),
                 wait_masks: waits.iter().map(|it| it.stage_mask.as_raw()).collect(),
                 device_masks: vec![],
+                timeline_values: items(batch.p_signal_semaphore_infos, batch.signal_semaphore_info_count).iter()
+                    .filter(|it| it.stage_mask == vk::PipelineStageFlags2::ALL_COMMANDS)
+                    .map(|it| (it.semaphore.as_raw(), it.value))
+                    .collect(),
             }
         });
         driver().submit(received, fence)
     }
-    "vkGetFenceStatus"(_: P, fence: vk::Fence) {
-        let driver = driver();
-        let status = if driver.signalled.contains(&fence) && !driver.is_stalled { OK } else { vk::Result::NOT_READY };
-        driver.failure.filter(|&failure| failure == vk::Result::ERROR_DEVICE_LOST).unwrap_or(status)
+    "vkWaitForFences"(_: P, _: u32, fence: &vk::Fence, _: u32, timeout: u64) {
+        let mut driver = driver();
+        let is_signalled = driver.signalled.contains(fence);
+        driver.wait(is_signalled, timeout)
     }
-    "vkWaitForFences"() { driver().is_stalled = false; OK }
+    "vkWaitSemaphoresKHR"(_: P, info: &vk::SemaphoreWaitInfo, timeout: u64) {
+        let mut driver = driver();
+        let is_signalled = driver.timelines.get(&(*info.p_semaphores).as_raw()) >= Some(&*info.p_values);
+        driver.wait(is_signalled, timeout)
+    }
     "vkResetFences"(_: P, count: u32, fences: *const vk::Fence) {
         items(fences, count).iter().for_each(|fence| assert!(driver().signalled.remove(fence)));
         OK

@@ -10,9 +10,10 @@ pub struct Offscreen {
     pub commands: vk::CommandBuffer,
     pub fence: vk::Fence,
     pub timeline: vk::Semaphore,
-    pool: vk::CommandPool,
+    pub pool: vk::CommandPool,
     buffer: vk::Buffer,
-    memory: vk::DeviceMemory,
+    /// What the commands fill with ones. It can be mapped.
+    pub memory: vk::DeviceMemory,
 }
 
 impl Offscreen {
@@ -39,8 +40,13 @@ impl Offscreen {
             let buffer = device.create_buffer(&info, None).unwrap();
             let needs = device.get_buffer_memory_requirements(buffer);
             let info = vk::MemoryAllocateInfo::default().allocation_size(needs.size);
-            let memory = device.allocate_memory(&info.memory_type_index(needs.memory_type_bits.trailing_zeros()), None);
-            let memory = memory.unwrap();
+            let types = instance.get_physical_device_memory_properties(physical).memory_types;
+            let is_usable = |&index: &u32| {
+                needs.memory_type_bits >> index & 1 == 1
+                    && types[index as usize].property_flags.contains(vk::MemoryPropertyFlags::HOST_COHERENT)
+            };
+            let memory =
+                device.allocate_memory(&info.memory_type_index((0..32).find(is_usable).unwrap()), None).unwrap();
             device.bind_buffer_memory(buffer, memory, 0).unwrap();
 
             let info = vk::CommandPoolCreateInfo::default().queue_family_index(family);

@@ -43,7 +43,7 @@ macro_rules! submit_hook {
             unsafe {
                 let (next, device) = resolve!(queue, $hook);
                 submit(&device, queue, array(batches, count), fence, |batches, fence| {
-                    next(queue, count, batches.as_ptr(), fence)
+                    next(queue, batches.len() as u32, batches.as_ptr(), fence)
                 })
             }
         }
@@ -65,7 +65,7 @@ unsafe fn submit<B: Batch>(
     let mut span = frametrace::scope!("vkQueueSubmit");
     let prepared = device.record(|recorded| {
         let queue = recorded.timing.queue(handle)?;
-        if queue.open() {
+        if queue.open(&recorded.timing.gpu) {
             recorded.describe(Role::Submits);
             recorded.timing.start_collecting();
         }

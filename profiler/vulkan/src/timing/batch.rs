@@ -9,6 +9,9 @@ use crate::signals::Signal;
 
 /// `VkSubmitInfo` or `VkSubmitInfo2`. The unsafe methods need a batch that is valid to submit.
 pub trait Batch: Copy {
+    /// A batch that only signals a timeline, once all earlier work on the queue has ended.
+    fn signalling(timeline: vk::Semaphore, value: u64, copies: &mut Copies) -> Self;
+
     fn chain(&self) -> *const c_void;
 
     fn has_commands(&self) -> bool;
@@ -26,6 +29,20 @@ pub trait Batch: Copy {
 }
 
 impl Batch for vk::SubmitInfo<'_> {
+    fn signalling(timeline: vk::Semaphore, value: u64, copies: &mut Copies) -> Self {
+        let values = vk::TimelineSemaphoreSubmitInfo {
+            signal_semaphore_value_count: 1,
+            p_signal_semaphore_values: copies.join(&[&[value]]),
+            ..Default::default()
+        };
+        Self {
+            p_next: copies.join(&[&[values]]).cast_const().cast(),
+            signal_semaphore_count: 1,
+            p_signal_semaphores: copies.join(&[&[timeline]]),
+            ..Self::default()
+        }
+    }
+
     fn chain(&self) -> *const c_void {
         self.p_next
     }
@@ -81,6 +98,12 @@ impl Batch for vk::SubmitInfo<'_> {
 }
 
 impl Batch for vk::SubmitInfo2<'_> {
+    fn signalling(timeline: vk::Semaphore, value: u64, copies: &mut Copies) -> Self {
+        let signal = vk::SemaphoreSubmitInfo::default().semaphore(timeline).value(value);
+        let signal = signal.stage_mask(vk::PipelineStageFlags2::ALL_COMMANDS);
+        Self { signal_semaphore_info_count: 1, p_signal_semaphore_infos: copies.join(&[&[signal]]), ..Self::default() }
+    }
+
     fn chain(&self) -> *const c_void {
         self.p_next
     }

@@ -1,9 +1,10 @@
-//! GPU timing. A submit puts a timestamp before and after each batch and follows them with a fence of our own. Once
+//! GPU timing. A submit puts a timestamp before and after each batch and follows them with a mark of our own. Once
 //! that has passed, a collector thread reads the stamps, moves them to the recorder's clock, and frees their slots.
 
 mod batch;
 mod clock;
 mod collector;
+mod mark;
 mod queue;
 mod slots;
 mod submission;
@@ -19,7 +20,7 @@ use self::collector::Collector;
 pub use self::queue::Queue;
 use crate::SetLoaderData;
 use crate::extensions::Hardware;
-use crate::guard::lock;
+use crate::guard::{has_panicked, lock};
 
 /// A device, as timing uses it. Calls through it bypass our hooks.
 pub struct Gpu {
@@ -30,6 +31,8 @@ pub struct Gpu {
     pub set_loader_data: Option<SetLoaderData>,
     pub calibrate: Option<vk::PFN_vkGetCalibratedTimestampsKHR>,
     pub host_reset: Option<vk::PFN_vkResetQueryPool>,
+    /// Present if the device has timeline semaphores.
+    pub wait_semaphores: Option<vk::PFN_vkWaitSemaphores>,
     pub is_lost: AtomicBool,
 }
 
@@ -115,8 +118,12 @@ impl Timing {
         if let Some(Some(collector)) = self.collector.get() {
             collector.stop();
         }
-        let idle = Vec::from_iter(self.queues().filter(|queue| queue.wait_for_our_fences(&self.gpu)));
-        self.collect();
+        let idle = Vec::from_iter(self.queues().filter(|queue| queue.wait_for_our_marks(&self.gpu)));
+        if has_panicked() {
+            self.queues().for_each(Queue::abandon);
+        } else {
+            self.collect();
+        }
         // SAFETY: nothing of ours is pending on these queues.
         idle.into_iter().for_each(|queue| unsafe { queue.destroy_objects(&self.gpu) });
         self.queues().for_each(|queue| queue.close("the device was destroyed first"));

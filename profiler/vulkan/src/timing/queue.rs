@@ -7,6 +7,7 @@ use ash::vk;
 
 use super::Gpu;
 use super::clock::{Calibration, Reading};
+use super::mark::Mark;
 use super::slots::{Pools, Queries, Slot, Spares};
 use crate::guard::lock;
 use crate::signals::Source;
@@ -42,7 +43,7 @@ pub(super) struct Ledger {
 /// The timed batches of one submit call.
 #[derive(Clone)]
 pub(super) struct InFlight {
-    pub fence: vk::Fence,
+    pub mark: Mark,
     pub submitted_ns: u64,
     pub batches: Vec<(u64, Slot)>,
 }
@@ -68,12 +69,17 @@ impl Queue {
         Self { handle, family, index, opened: Once::new(), pools: Mutex::default(), ledger: Mutex::default() }
     }
 
-    /// Gives the queue its track. True the first time.
-    pub fn open(&self) -> bool {
+    /// Gives the queue its pools and its track. True the first time.
+    pub fn open(&self, gpu: &Gpu) -> bool {
         let mut is_first = false;
         self.opened.call_once(|| {
-            let track = frametrace::gpu::Queue::open(&format!("family {} queue {}", self.family, self.index));
-            lock(&self.ledger).track = Some(track);
+            let pools = Pools::create(gpu, self.family);
+            let queries = pools.as_ref().ok().map(|pools| pools.queries);
+            *lock(&self.pools) = Some(pools);
+            let change = if queries.is_some() { ", semaphore waits widened to all stages" } else { "" };
+            let track = frametrace::gpu::Queue::open(&format!("family {} queue {}{change}", self.family, self.index));
+            let mut ledger = lock(&self.ledger);
+            (ledger.track, ledger.queries) = (Some(track), queries);
             is_first = true;
         });
         is_first
@@ -96,14 +102,12 @@ impl Queue {
         lock(&self.ledger).settle();
     }
 
-    /// The oldest submits whose fences have passed. They stay in flight until they have been reported.
+    /// The oldest submits, whose marks have passed. They stay in flight until they have been reported.
     fn ended_submits(&self, gpu: &Gpu) -> Vec<InFlight> {
-        let count = lock(&self.ledger).in_flight.len();
-        let submits = (0..count).map_while(|index| lock(&self.ledger).in_flight.get(index).cloned());
-        // SAFETY: the fence is ours, and only the collector uses it once it is in flight.
-        let has_passed =
-            |fence| unsafe { gpu.api.get_fence_status(fence) }.inspect_err(|&it| gpu.observe(it)) == Ok(true);
-        submits.take_while(|submit| !gpu.is_lost() && has_passed(submit.fence)).collect()
+        let marks = Vec::from_iter(lock(&self.ledger).in_flight.iter().map(|submit| submit.mark));
+        // SAFETY: only the collector uses a mark once it is in flight.
+        let count = marks.partition_point(|mark| !gpu.is_lost() && unsafe { mark.wait(gpu, 0) } == vk::Result::SUCCESS);
+        (0..count).map_while(|index| lock(&self.ledger).in_flight.get(index).cloned()).collect()
     }
 
     fn report(&self, gpu: &Gpu, queries: Queries, ended: &[InFlight], calibration: &mut Option<Calibration>) {
@@ -112,9 +116,10 @@ impl Queue {
         let batches =
             || ended.iter().flat_map(|submit| submit.batches.iter().map(|&batch| (submit.submitted_ns, batch)));
         let slots = Vec::from_iter(batches().map(|(_, (_, slot))| slot));
-        let fences = Vec::from_iter(ended.iter().map(|submit| submit.fence));
-        // SAFETY: the fences have passed.
-        let (ticks, fence_reset) = unsafe { (queries.take(gpu, &slots), gpu.api.reset_fences(&fences)) };
+        let fences = Vec::from_iter(ended.iter().filter_map(|submit| submit.mark.fence()));
+        // SAFETY: the marks have passed.
+        let (ticks, are_reset) =
+            unsafe { (queries.take(gpu, &slots), !fences.is_empty() && gpu.api.reset_fences(&fences).is_ok()) };
 
         let mut is_approximate = false;
         for ((submitted_ns, (id, _)), ticks) in batches().zip(ticks) {
@@ -143,7 +148,7 @@ impl Queue {
         let mut ledger = lock(&self.ledger);
         ledger.in_flight.drain(..ended.len());
         ledger.spares.return_slots(slots);
-        if fence_reset.is_ok() {
+        if are_reset {
             ledger.spares.fences.extend(fences);
         }
     }
@@ -155,12 +160,16 @@ impl Queue {
         ledger.track = None;
     }
 
+    /// Leaves the track unsettled for good, so that frames whose batches we missed do not count as idle.
+    pub(super) fn abandon(&self) {
+        std::mem::forget(lock(&self.ledger).track.take());
+    }
+
     /// Whether our objects may be destroyed.
-    pub(super) fn wait_for_our_fences(&self, gpu: &Gpu) -> bool {
-        let fences = Vec::from_iter(lock(&self.ledger).in_flight.iter().map(|submit| submit.fence));
-        // SAFETY: the fences are ours.
-        fences.is_empty()
-            || unsafe { gpu.api.wait_for_fences(&fences, true, DESTROY_TIMEOUT_NS) } != Err(vk::Result::TIMEOUT)
+    pub(super) fn wait_for_our_marks(&self, gpu: &Gpu) -> bool {
+        let last = lock(&self.ledger).in_flight.back().map(|submit| submit.mark);
+        // SAFETY: the collector has stopped.
+        last.is_none_or(|mark| unsafe { mark.wait(gpu, DESTROY_TIMEOUT_NS) } != vk::Result::TIMEOUT)
     }
 
     /// # Safety

@@ -8,6 +8,7 @@ use ash::vk::{self, Handle as _};
 
 use super::Gpu;
 use super::clock::Ticks;
+use super::mark::Mark;
 use crate::extensions::can_reset_queries;
 
 /// How many batches of one queue can await collection. Slots are made as they are needed, and reused.
@@ -51,6 +52,8 @@ pub struct Pools {
     commands: vk::CommandPool,
     pub queries: Queries,
     slot_count: u32,
+    /// Our timeline and its latest value.
+    timeline: Option<(vk::Semaphore, u64)>,
     fences: Vec<vk::Fence>,
 }
 
@@ -86,7 +89,11 @@ impl Pools {
                 gpu.api.destroy_query_pool(pool, None);
                 return Err(NO_MEMORY);
             };
-            Ok(Self { commands, queries: Queries { pool, host_reset, ticks }, slot_count: 0, fences: Vec::new() })
+            let mut kind = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
+            let info = vk::SemaphoreCreateInfo::default().push_next(&mut kind);
+            let timeline = gpu.wait_semaphores.and_then(|_| Some((gpu.api.create_semaphore(&info, None).ok()?, 0)));
+            let queries = Queries { pool, host_reset, ticks };
+            Ok(Self { commands, queries, slot_count: 0, timeline, fences: Vec::new() })
         }
     }
 
@@ -118,25 +125,41 @@ impl Pools {
                 }
                 // An earlier stage would not wait for the previous batch, and so would count its tail again.
                 api.cmd_write_timestamp(buffer, vk::PipelineStageFlags::BOTTOM_OF_PIPE, queries.pool, query);
+                if gpu.hardware.is_software && query == first_query && queries.host_reset.is_none() {
+                    // lavapipe hands a stamp to its rasteriser with whatever is drawn next, so the opening one would
+                    // follow the batch's first copies and clears. A barrier has it taken now, unless nothing comes after.
+                    let (all, flags) = (vk::PipelineStageFlags::ALL_COMMANDS, vk::DependencyFlags::empty());
+                    api.cmd_pipeline_barrier(buffer, all, all, flags, &[], &[], &[]);
+                    api.cmd_reset_query_pool(buffer, queries.pool, query + 1, 1);
+                }
                 api.end_command_buffer(buffer)?;
             }
             Ok([buffers[0], buffers[1]])
         }
     }
 
-    pub fn new_fence(&mut self, gpu: &Gpu) -> Result<vk::Fence, &'static str> {
+    /// The mark for the next submit. `spare` offers a fence, should one be needed.
+    pub fn next_mark(&mut self, gpu: &Gpu, spare: impl FnOnce() -> Option<vk::Fence>) -> Result<Mark, &'static str> {
+        if let Some((timeline, value)) = &mut self.timeline {
+            *value += 1;
+            return Ok(Mark::Timeline(*timeline, *value));
+        }
+        if let Some(fence) = spare() {
+            return Ok(Mark::Fence(fence));
+        }
         // SAFETY: the device is live.
         let fence = unsafe { gpu.api.create_fence(&vk::FenceCreateInfo::default(), None) }.map_err(|_| NO_MEMORY)?;
         self.fences.push(fence);
-        Ok(fence)
+        Ok(Mark::Fence(fence))
     }
 
     /// # Safety
-    /// No slot or fence is pending.
+    /// No slot or mark is pending.
     pub unsafe fn destroy(self, gpu: &Gpu) {
         // SAFETY: the caller's promise.
         unsafe {
             self.fences.into_iter().for_each(|fence| gpu.api.destroy_fence(fence, None));
+            self.timeline.into_iter().for_each(|(timeline, _)| gpu.api.destroy_semaphore(timeline, None));
             gpu.api.destroy_command_pool(self.commands, None);
             gpu.api.destroy_query_pool(self.queries.pool, None);
         }
@@ -146,11 +169,11 @@ impl Pools {
 impl Queries {
     /// The begin and end ticks of each slot, which is then ready for reuse.
     ///
-    /// lavapipe waits for the whole device in each read, whatever the flags. So neighbours share one read, and no
-    /// thread of the program makes one or waits for a lock that is held during one.
+    /// lavapipe's `lvp_GetQueryPoolResults` waits for the whole device, whatever the flags. So neighbours share one
+    /// read, and no thread of the program makes one or waits for a lock that is held during one.
     ///
     /// # Safety
-    /// A fence submitted after these slots has passed.
+    /// A mark submitted after these slots has passed.
     pub unsafe fn take(self, gpu: &Gpu, slots: &[Slot]) -> Vec<Option<[u64; 2]>> {
         let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WITH_AVAILABILITY;
         let mut ticks = Vec::with_capacity(slots.len());

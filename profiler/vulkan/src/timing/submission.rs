@@ -4,6 +4,7 @@ use std::sync::MutexGuard;
 
 use ash::vk;
 
+use super::mark::Mark;
 use super::queue::{InFlight, Queue};
 use super::slots::{NO_MEMORY, Pools, Slot};
 use super::{Batch, Gpu, Timing};
@@ -28,7 +29,7 @@ pub struct Submission<'a, B> {
     batches: Vec<B>,
     plans: Vec<Plan>,
     program_fence: vk::Fence,
-    our_fence: Option<vk::Fence>,
+    mark: Option<Mark>,
     submitted_ns: u64,
 }
 
@@ -53,19 +54,18 @@ impl Queue {
             queue: self,
             pools: lock(&self.pools),
             copies: Copies::default(),
-            batches: Vec::with_capacity(batches.len()),
+            batches: Vec::with_capacity(batches.len() + 1),
             plans: Vec::with_capacity(batches.len()),
             program_fence: fence,
-            our_fence: None,
+            mark: None,
             submitted_ns: 0,
         };
-        let pools = submission.pools.get_or_insert_with(|| Pools::create(gpu, self.family));
-        let queries = pools.as_ref().ok().map(|pools| pools.queries);
+        let can_be_timed = matches!(*submission.pools, Some(Ok(_)));
         for mut batch in batches.iter().copied() {
             // SAFETY: the batch is valid.
             unsafe {
                 // A wait also holds back later batches, so those of empty and untimed batches matter too.
-                if queries.is_some() {
+                if can_be_timed {
                     batch.widen_waits(&mut submission.copies);
                 }
                 let plan = match batch.has_commands() {
@@ -76,12 +76,14 @@ impl Queue {
             }
             submission.batches.push(batch);
         }
+        if let Some(Mark::Timeline(timeline, value)) = submission.needed_mark() {
+            submission.batches.push(B::signalling(timeline, value, &mut submission.copies));
+        }
 
         // The clock is read under the lock, so that the collector cannot settle past this submit.
         let mut ledger = lock(&self.ledger);
         submission.submitted_ns = frametrace::now_ns();
         ledger.submitting_since_ns = Some(submission.submitted_ns);
-        ledger.queries = queries;
         Some(submission)
     }
 }
@@ -94,9 +96,8 @@ impl<B: Batch> Submission<'_, B> {
             return Err("a protected batch");
         }
         let ledger = || lock(&self.queue.ledger);
-        if self.our_fence.is_none() {
-            let spare = ledger().spares.fences.pop();
-            self.our_fence = Some(spare.map_or_else(|| pools.new_fence(gpu), Ok)?);
+        if self.mark.is_none() {
+            self.mark = Some(pools.next_mark(gpu, || ledger().spares.fences.pop())?);
         }
         let spare = ledger().spares.take_slot();
         let slot = spare.map_or_else(|| pools.new_slot(gpu), Ok)?;
@@ -110,9 +111,9 @@ impl<B: Batch> Submission<'_, B> {
         self.plans.iter().filter_map(|plan| if let Plan::Timed(slot) = plan { Some(*slot) } else { None })
     }
 
-    /// Our fence, if there is anything for it to follow.
-    fn needed_fence(&self) -> Option<vk::Fence> {
-        self.our_fence.filter(|_| self.slots().next().is_some())
+    /// Our mark, if there is anything for it to follow.
+    fn needed_mark(&self) -> Option<Mark> {
+        self.mark.filter(|_| self.slots().next().is_some())
     }
 
     pub fn batches(&self) -> &[B] {
@@ -121,7 +122,8 @@ impl<B: Batch> Submission<'_, B> {
 
     /// The program's fence. If it has none, ours takes the place and saves a second submit.
     pub fn fence(&self) -> vk::Fence {
-        self.needed_fence().filter(|_| self.program_fence == vk::Fence::null()).unwrap_or(self.program_fence)
+        let ours = self.needed_mark().and_then(Mark::fence);
+        ours.filter(|_| self.program_fence == vk::Fence::null()).unwrap_or(self.program_fence)
     }
 
     /// Hands the timed batches to the collector, given the result of the call down.
@@ -129,16 +131,18 @@ impl<B: Batch> Submission<'_, B> {
     /// # Safety
     /// The program's call on the queue has not returned yet.
     pub unsafe fn finish(self, timing: &Timing, result: vk::Result) -> Outcome {
-        let fence = self.needed_fence().filter(|_| result == vk::Result::SUCCESS);
-        let is_followed = fence.is_some_and(|fence| {
+        let submit_alone = |fence| {
             // SAFETY: the program lends us the queue for the length of its call.
-            let follow = || unsafe { timing.gpu.api.queue_submit(self.queue.handle, &[], fence) };
-            fence == self.fence() || follow().inspect_err(|&failure| timing.gpu.observe(failure)).is_ok()
+            let result = unsafe { timing.gpu.api.queue_submit(self.queue.handle, &[], fence) };
+            result.inspect_err(|&failure| timing.gpu.observe(failure)).is_ok()
+        };
+        let submitted = self.needed_mark().filter(|mark| {
+            result == vk::Result::SUCCESS && mark.fence().is_none_or(|ours| ours == self.fence() || submit_alone(ours))
         });
 
         let mut ledger = lock(&self.queue.ledger);
         ledger.submitting_since_ns = None;
-        ledger.spares.fences.extend(self.our_fence.filter(|_| !is_followed));
+        ledger.spares.fences.extend(self.mark.and_then(Mark::fence).filter(|_| submitted.is_none()));
         if result != vk::Result::SUCCESS {
             ledger.spares.return_slots(self.slots());
             return Outcome::default();
@@ -149,10 +153,10 @@ impl<B: Batch> Submission<'_, B> {
         for &plan in &self.plans {
             match plan {
                 Plan::Empty => {}
-                Plan::Timed(slot) if is_followed => {
+                Plan::Timed(slot) if submitted.is_some() => {
                     ledger.last_batch = Some(timed.push_mut((frametrace::gpu::next_batch_id(), slot)).0);
                 }
-                // Without a fence, a slot is never known to be free again.
+                // Without a mark, a slot is never known to be free again.
                 Plan::Timed(_) | Plan::Untimed(_) => {
                     ledger.count_untimed(if let Plan::Untimed(reason) = plan { reason } else { NO_MEMORY }, 1);
                     ledger.last_batch = None;
@@ -164,9 +168,9 @@ impl<B: Batch> Submission<'_, B> {
             sources.push(source(ledger.last_batch));
         }
         let last_timed = timed.last().map(|&(id, _)| id);
-        if let Some(fence) = fence.filter(|_| is_followed) {
+        if let Some(mark) = submitted {
             let is_crowded = timed.iter().any(|(_, slot)| slot.is_milestone());
-            ledger.in_flight.push_back(InFlight { fence, submitted_ns: self.submitted_ns, batches: timed });
+            ledger.in_flight.push_back(InFlight { mark, submitted_ns: self.submitted_ns, batches: timed });
             if is_crowded {
                 timing.hurry_collector();
             }
