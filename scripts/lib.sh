@@ -16,8 +16,9 @@ has_command() {
     command -v "$1" >/dev/null
 }
 
-has_vulkan_file() {
-    compgen -G "/usr/share/vulkan/$1" >/dev/null || compgen -G "/usr/local/share/vulkan/$1" >/dev/null
+# Lists the matching manifests, and fails if there are none.
+vulkan_files() {
+    compgen -G "/usr/share/vulkan/$1" || compgen -G "/usr/local/share/vulkan/$1"
 }
 
 # Whether this machine has what the Debian package of that name provides.
@@ -27,8 +28,8 @@ has_package() {
         g++) has_command c++ ;;
         libc6-dev) [ -e /usr/include/stdio.h ] ;;
         libvulkan1) PATH=$PATH:/sbin:/usr/sbin ldconfig -p | grep libvulkan.so.1 >/dev/null ;;
-        mesa-vulkan-drivers) has_vulkan_file 'icd.d/lvp_icd*.json' ;;
-        vulkan-validationlayers) has_vulkan_file 'explicit_layer.d/VkLayer_khronos_validation.json' ;;
+        mesa-vulkan-drivers) vulkan_files 'icd.d/lvp_icd*.json' >/dev/null ;;
+        vulkan-validationlayers) vulkan_files 'explicit_layer.d/VkLayer_khronos_validation.json' >/dev/null ;;
         vulkan-tools) has_command vkcube && has_command vulkaninfo ;;
         vkd3d-demos) has_command vkd3d-gears ;;
         xvfb) has_command xvfb-run ;;

@@ -35,12 +35,18 @@ profile.dev = {{ debug = false, package.zlib-rs.opt-level = 3 }}
         println!("cargo::rerun-if-changed={}", lockfile.display());
     }
 
-    let status = Command::new(env::var("CARGO")?)
-        .current_dir(here)
-        .args(["rustc", "--offline", "--target", &target])
+    let cargo = |subcommand| -> Result<Command, env::VarError> {
+        let mut cargo = Command::new(env::var("CARGO")?);
+        cargo.current_dir(&here).args([subcommand, "--offline", "--target", &target]);
+        cargo.arg("--manifest-path").arg(root.join("Cargo.toml"));
+        Ok(cargo)
+    };
+    // `cargo install` without `--locked` fetches the newest versions and not the lockfile's. Then we take those too.
+    if !cargo("fetch")?.output()?.status.success() {
+        let _ = fs::remove_file(root.join("Cargo.lock"));
+    }
+    let status = cargo("rustc")?
         .args((profile == "release").then_some("--release"))
-        .arg("--manifest-path")
-        .arg(root.join("Cargo.toml"))
         .arg("--target-dir")
         .arg(root.join("target"))
         .args(["--", "-Clink-arg=-Wl,-z,nodelete"])

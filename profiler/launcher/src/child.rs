@@ -4,6 +4,7 @@ use std::io;
 use std::mem::MaybeUninit;
 use std::os::unix::process::{CommandExt as _, ExitStatusExt as _};
 use std::process::{Command, ExitCode, ExitStatus};
+use std::time::Duration;
 
 use libc::{c_int, sigset_t};
 
@@ -22,8 +23,8 @@ fn set_of(signals: impl IntoIterator<Item = c_int>) -> sigset_t {
     }
 }
 
-/// Runs the program to its end. The forwarded signals stay blocked afterwards, so that we can clean up.
-pub fn run(command: &mut Command) -> io::Result<ExitStatus> {
+/// Runs the program to its end, and gives its id too. The forwarded signals stay blocked, so that we can clean up.
+pub fn run(command: &mut Command) -> io::Result<(u32, ExitStatus)> {
     let awaited = set_of(FORWARDED.into_iter().chain([libc::SIGCHLD]));
     let mut inherited_mask = set_of([]);
     // SAFETY: this process has one thread, and the child makes only async-signal-safe calls before it execs.
@@ -39,10 +40,15 @@ pub fn run(command: &mut Command) -> io::Result<ExitStatus> {
             Ok(())
         });
     }
-    let mut child = command.spawn()?;
+    let child = command.spawn()?.id();
     loop {
-        if let Some(status) = child.try_wait()? {
-            return Ok(status);
+        let mut status = 0;
+        // SAFETY: `status` is writable. Any child will do, as adopted ones would otherwise stay zombies.
+        match unsafe { libc::waitpid(-1, &mut status, libc::WNOHANG) } {
+            -1 => return Err(io::Error::last_os_error()),
+            0 => {}
+            ended if ended.cast_unsigned() == child => return Ok((child, ExitStatus::from_raw(status))),
+            _ => continue,
         }
         let mut info = MaybeUninit::uninit();
         // SAFETY: `info` is filled in when a signal is returned, and the child's id is its own until it is waited for.
@@ -52,10 +58,17 @@ pub fn run(command: &mut Command) -> io::Result<ExitStatus> {
             let is_from_keyboard =
                 || matches!(signal, libc::SIGINT | libc::SIGQUIT) && info.assume_init().si_code == libc::SI_KERNEL;
             if FORWARDED.contains(&signal) && !is_from_keyboard() {
-                libc::kill(child.id() as libc::pid_t, signal);
+                libc::kill(child.cast_signed(), signal);
             }
         }
     }
+}
+
+/// Sleeps, unless `SIGTERM` comes. It must be blocked, as it is after [`run`].
+pub fn is_terminated_within(time: Duration) -> bool {
+    let timeout = libc::timespec { tv_sec: time.as_secs() as _, tv_nsec: time.subsec_nanos() as _ };
+    // SAFETY: a plain system call.
+    unsafe { libc::sigtimedwait(&set_of([libc::SIGTERM]), std::ptr::null_mut(), &timeout) > 0 }
 }
 
 /// The program's exit code. If a signal ended it, the same signal ends us here.

@@ -83,10 +83,21 @@ impl Unpacked {
             let folder = tempfile::Builder::new().prefix("frametrace-").permissions(private).tempdir_in(&parent)?;
             ensure!(!is_noexec(folder.path()), "it is mounted noexec");
             Files::under(folder.path()).write()?;
-            Ok(Self(folder))
+            let unpacked = Self(folder);
+            fs::create_dir(unpacked.roll())?;
+            Ok(unpacked)
         };
         unpack()
             .with_context(|| format!("cannot unpack the layer in {} (TMPDIR picks another folder)", parent.display()))
+    }
+
+    fn roll(&self) -> PathBuf {
+        Files::under(self.0.path()).library.with_file_name(frametrace_layer::ROLL_FOLDER)
+    }
+
+    /// The ids of the processes that have loaded this copy.
+    pub fn users(&self) -> impl Iterator<Item = u32> {
+        numbered_entries(&self.roll())
     }
 
     /// Offers the layer as an implicit one. That puts it above every layer that the program or the user names, in every
@@ -117,6 +128,11 @@ impl Unpacked {
         }
         Ok(())
     }
+}
+
+/// The numbers that name entries of a folder.
+pub fn numbered_entries(folder: &Path) -> impl Iterator<Item = u32> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok())
 }
 
 fn is_noexec(folder: &Path) -> bool {

@@ -3,6 +3,7 @@
 mod child;
 mod install;
 mod layer;
+mod orphans;
 mod record;
 
 use std::process::ExitCode;

@@ -12,7 +12,7 @@ use clap::builder::{NonEmptyStringValueParser, TypedValueParser as _};
 use frametrace::settings::Settings;
 
 use crate::layer::Unpacked;
-use crate::{child, install, say};
+use crate::{child, install, orphans, say};
 
 const SECONDS: &str = "FRAMETRACE_SECONDS";
 const FRAMES: &str = "FRAMETRACE_FRAMES";
@@ -81,19 +81,28 @@ pub fn run(options: &Options) -> Result<ExitCode> {
         }
     };
 
-    let status = match child::run(&mut command) {
-        Ok(status) => status,
+    orphans::adopt();
+    let (program, status) = match child::run(&mut command) {
+        Ok(ended) => ended,
         Err(error) => {
             say(format_args!("cannot run {}: {error}", command.get_program().display()));
             // As shells do.
             return Ok(ExitCode::from(if error.kind() == ErrorKind::NotFound { 127 } else { 126 }));
         }
     };
-    if let Some((_layer, earlier)) = recording {
-        let traces = &traces_in(&folder) - &earlier;
-        traces.iter().for_each(|trace| say(format_args!("wrote {}", trace.display())));
-        if traces.is_empty() {
+    if let Some((layer, earlier)) = recording {
+        let processes = Vec::from_iter(layer.users().chain([program]));
+        let appeared = &traces_in(&folder) - &earlier;
+        let (ours, others): (Vec<_>, Vec<_>) = appeared.iter().partition(|trace| is_written_by(trace, &processes));
+        ours.iter().for_each(|trace| say(format_args!("wrote {}", trace.display())));
+        let orphans = orphans::running();
+        if !orphans.is_empty() {
+            say(format_args!("the program left processes running, which go on recording into {}", folder.display()));
+            orphans::keep_for(&orphans, layer);
+        } else if ours.is_empty() {
             say(format_args!("no trace was written: {}", likely_reason(&command)));
+            // A child that links the recorder and uses no Vulkan is not on the layer's roll.
+            others.iter().for_each(|trace| say(format_args!("{} is new, and may be another run's", trace.display())));
         }
     }
     Ok(child::end_like(status))
@@ -110,6 +119,18 @@ fn traces_in(folder: &Path) -> BTreeSet<PathBuf> {
     let is_trace = |name: &str| name.starts_with("trace-") && name.ends_with(".json.gz");
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     entries.filter(|entry| is_trace(&entry.file_name().to_string_lossy())).map(|entry| entry.path()).collect()
+}
+
+/// Names end in `-<pid>`, and then perhaps in `-hitch-<frame>` or in a number that makes them unique.
+fn is_written_by(trace: &Path, processes: &[u32]) -> bool {
+    let name = trace.file_name().unwrap_or_default().to_string_lossy();
+    let parts = Vec::from_iter(name.trim_end_matches(".json.gz").rsplit('-'));
+    let is_ours = |id: &str| id.parse().is_ok_and(|id| processes.contains(&id));
+    match parts[..] {
+        [_, "hitch", id, ..] | [_, _, "hitch", id, ..] if is_ours(id) => true,
+        [last, before, ..] => is_ours(last) || is_ours(before),
+        _ => false,
+    }
 }
 
 fn likely_reason(command: &Command) -> String {

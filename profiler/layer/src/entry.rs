@@ -23,6 +23,7 @@ pub unsafe extern "system" fn vkNegotiateLoaderLayerInterfaceVersion(negotiation
         return FAILED;
     };
     frametrace::gpu::act_as_layer();
+    crate::roll::sign();
     negotiation.version = INTERFACE_VERSION;
     negotiation.get_instance_proc_addr = Some(get_instance_proc_addr);
     // SAFETY: the function has the type that its name says.

@@ -5,5 +5,7 @@
 
 mod entry;
 pub mod loader;
+mod roll;
 
 pub use entry::vkNegotiateLoaderLayerInterfaceVersion;
+pub use roll::ROLL_FOLDER;

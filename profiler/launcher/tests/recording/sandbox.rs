@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::io::{BufRead as _, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
+use std::time::{Duration, Instant};
 use std::{env, fs};
 
 use tempfile::TempDir;
@@ -14,6 +15,7 @@ const TRACE_RECORD: &str = env!("CARGO_BIN_EXE_trace-record");
 const AS_PROGRAM: &str = "RECORDING_TEST_AS_PROGRAM";
 /// Names a driver manifest to use in place of lavapipe's, to try a real GPU.
 const DRIVER: &str = "RECORDING_TEST_DRIVER";
+pub const SYSTEM_FOLDERS: [&str; 2] = ["/usr/share/vulkan", "/usr/local/share/vulkan"];
 
 pub struct Sandbox {
     root: TempDir,
@@ -63,7 +65,7 @@ impl Sandbox {
     /// Every file and folder below one of ours.
     pub fn contents(&self, name: &str) -> Vec<PathBuf> {
         fn walk(folder: &Path) -> Vec<PathBuf> {
-            let entries = fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
+            let entries = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
             entries.flat_map(|path| [walk(&path), vec![path]].concat()).collect()
         }
         walk(&self.path(name))
@@ -90,13 +92,25 @@ impl Drop for Sandbox {
 
 fn lavapipe() -> PathBuf {
     let names = [format!("lvp_icd.{}.json", env::consts::ARCH), "lvp_icd.json".into()];
-    let manifests = names.map(|name| Path::new("/usr/share/vulkan/icd.d").join(name));
-    manifests.into_iter().find(|manifest| manifest.exists()).expect("lavapipe is installed")
+    let manifests = SYSTEM_FOLDERS.map(|folder| names.clone().map(|name| Path::new(folder).join("icd.d").join(name)));
+    manifests.into_iter().flatten().find(|manifest| manifest.exists()).expect("lavapipe is installed")
 }
 
 pub fn terminate(child: &mut Child) -> std::process::ExitStatus {
     unsafe { libc::kill(child.id() as libc::pid_t, libc::SIGTERM) };
     child.wait().unwrap()
+}
+
+/// Whether `condition` comes to hold, within a time that even a loaded machine does not need.
+pub fn eventually(mut condition: impl FnMut() -> bool) -> bool {
+    let start = Instant::now();
+    while !condition() {
+        if start.elapsed() > Duration::from_secs(120) {
+            return false;
+        }
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    true
 }
 
 /// Everything that a command printed.
