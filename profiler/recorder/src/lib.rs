@@ -36,3 +36,7 @@ pub use run::{frame, is_armed, name_thread, note, now_ns, set_build, set_resolut
 pub use signal::Signal;
 pub use site::{Site, StageSite};
 pub use span::{Span, Value};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/instrumenting.md")]
+struct Manual;

@@ -108,6 +108,11 @@ impl Settings {
         }))
     }
 
+    /// Past the size limit, frames and totals may take some more. At this size a file gets nothing further.
+    pub(crate) fn ceiling_bytes(&self) -> u64 {
+        self.max_bytes + 500_000_000
+    }
+
     /// Whether spans are wanted outside the window too.
     pub(crate) fn is_continuous(&self) -> bool {
         self.summary_every_ns.is_some() || self.hitch_ns.is_some()

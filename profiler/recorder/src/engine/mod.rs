@@ -104,7 +104,7 @@ impl Engine {
         let (sender, messages) = mpsc::channel();
         let (ending, writer_end) = mpsc::channel();
         let (writer_settings, env) = (settings.clone(), writer::recorded_env());
-        let writer_thread = sys::spawn_without_signals("frametrace", move || {
+        let writer_thread = sys::spawn_in_background("frametrace", move || {
             let write = || writer::run(writer_settings, env, messages, &FRAMES, is_layer);
             let _ = std::panic::catch_unwind(|| owner::unless_reentered(write));
             Mode::Off.enter();

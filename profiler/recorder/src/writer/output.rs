@@ -41,6 +41,7 @@ pub struct Output {
     /// Whether any batch has been timed.
     pub gpu_timing_works: bool,
     identity: Identity,
+    summary_bytes: u64,
     has_reported_summary_error: bool,
 }
 
@@ -54,6 +55,7 @@ impl Output {
             notes: Vec::new(),
             gpu_timing_works: false,
             identity,
+            summary_bytes: 0,
             has_reported_summary_error: false,
         }
     }
@@ -110,8 +112,7 @@ impl Output {
             identity: self.identity(),
         };
         let created = self.create_file("trace", suffix);
-        let trace =
-            created.and_then(|(path, file)| TraceFile::new(path, file, &header, origin_ns, self.settings.max_bytes));
+        let trace = created.and_then(|(path, file)| TraceFile::new(path, file, &header, origin_ns, &self.settings));
         trace.inspect_err(|error| self.report_folder(error)).ok()
     }
 
@@ -135,13 +136,20 @@ impl Output {
 
     pub fn append_summary(&mut self, summary: &Summary) {
         let path = self.settings.dir.join(format!("{}summary.jsonl", self.prefix()));
-        if let Err(error) = append_line(&path, summary)
+        if let Err(error) = self.append_line(&path, summary)
             // Whatever kept the trace from being written has been reported.
             && !summary.trace_dropped
             && !std::mem::replace(&mut self.has_reported_summary_error, true)
         {
             sys::report(format_args!("cannot write {path:?}: {error}"));
         }
+    }
+
+    fn append_line(&mut self, path: &Path, summary: &Summary) -> io::Result<()> {
+        check_ceiling(self.summary_bytes, self.settings.ceiling_bytes())?;
+        let line = serde_json::to_string(summary)?;
+        self.summary_bytes += line.len() as u64;
+        append_whole_line(path, &line)
     }
 
     fn prefix(&self) -> &'static str {
@@ -156,8 +164,13 @@ impl Output {
     }
 }
 
+/// Keeps a forgotten run from filling the disk.
+pub fn check_ceiling(written_bytes: u64, ceiling_bytes: u64) -> io::Result<()> {
+    if written_bytes < ceiling_bytes { Ok(()) } else { Err(io::Error::other("it is far past FRAMETRACE_MAX_MB")) }
+}
+
 /// Appends a whole line or nothing, whoever else is appending.
-fn append_line(path: &Path, summary: &Summary) -> io::Result<()> {
+fn append_whole_line(path: &Path, line: &str) -> io::Result<()> {
     let mut file = OpenOptions::new().read(true).append(true).create(true).open(path)?;
     // Where there are no locks, a single appending write still keeps lines apart.
     let _ = file.lock();
@@ -167,10 +180,8 @@ fn append_line(path: &Path, summary: &Summary) -> io::Result<()> {
         file.seek(SeekFrom::End(-1))?;
         file.read_exact(&mut last)?;
     }
-    let mut line = if last == [b'\n'] { Vec::new() } else { vec![b'\n'] };
-    serde_json::to_writer(&mut line, summary)?;
-    line.push(b'\n');
-    let result = file.write_all(&line).inspect_err(|_| drop(file.set_len(length)));
+    let line = if last == [b'\n'] { format!("{line}\n") } else { format!("\n{line}\n") };
+    let result = file.write_all(line.as_bytes()).inspect_err(|_| drop(file.set_len(length)));
     // Closing would not do, if a child has been forked meanwhile.
     let _ = file.unlock();
     result

@@ -11,7 +11,6 @@ use super::intervals::Intervals;
 use super::output::Output;
 use super::section::{Opening, Section};
 use super::tally::{Counters, update_counter};
-use super::trace_file::TraceFile;
 use crate::engine::Name;
 use crate::settings::Window;
 use crate::table::FrameSource;
@@ -109,10 +108,8 @@ impl Schedule {
             self.open_window(opening);
         }
         self.accept(event);
-        if let Some(window) = &mut self.window
-            && (!is_in_window || window.trace.as_ref().is_some_and(TraceFile::is_full))
-        {
-            window.close(is_in_window);
+        if let Some(window) = self.window.as_mut().filter(|_| !is_in_window) {
+            window.close(false);
         }
         if let Some(interval) = self.intervals.as_mut().and_then(|intervals| intervals.frame(opening, &self.output)) {
             catch_up(interval, &self.counters, &self.recent_batches);

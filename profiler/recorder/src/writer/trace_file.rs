@@ -11,15 +11,15 @@ use frametrace_format::{
 };
 
 use super::event::{Event, Track, What};
+use super::output::check_ceiling;
 use crate::engine::{Details, Ended, Link, Name};
+use crate::settings::Settings;
 use crate::sys;
 use crate::table::Kind;
 
 /// The latest `present` is held back, because it may turn out to be the window's end; but not for so long that a
 /// killed program would lose it.
 const PRESENT_HOLD_NS: u64 = 400_000_000;
-/// Past the size limit, frames and totals may take this much more. Then the window is closed.
-const TOTALS_ALLOWANCE_BYTES: u64 = 500_000_000;
 
 /// A trace that goes quiet, with one line to the user, when it cannot be written.
 pub struct TraceFile {
@@ -28,9 +28,10 @@ pub struct TraceFile {
 }
 
 impl TraceFile {
-    pub fn new(path: PathBuf, file: File, header: &Header, origin_ns: u64, max_bytes: u64) -> io::Result<Self> {
-        let open = OpenTrace {
-            writer: TraceWriter::new(CountedFile { file, bytes: 0 }, std::process::id(), header)?,
+    pub fn new(path: PathBuf, file: File, header: &Header, origin_ns: u64, settings: &Settings) -> io::Result<Self> {
+        let (max_bytes, ceiling_bytes) = (settings.max_bytes, settings.ceiling_bytes());
+        let mut open = OpenTrace {
+            writer: TraceWriter::new(CountedFile { file, bytes: 0, ceiling_bytes }, std::process::id(), header)?,
             origin_ns,
             max_bytes,
             limited_since_ns: None,
@@ -42,15 +43,12 @@ impl TraceFile {
             written_gpu_busy_ns: None,
             written_notes: 0,
         };
+        open.writer.flush().inspect_err(|_| drop(std::fs::remove_file(&path)))?;
         Ok(Self { path, open: Some(open) })
     }
 
     pub fn file_name(&self) -> String {
         self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
-    }
-
-    pub fn is_full(&self) -> bool {
-        self.open.as_ref().is_some_and(|open| open.writer.output().bytes > open.max_bytes + TOTALS_ALLOWANCE_BYTES)
     }
 
     pub fn write(&mut self, event: &Event) {
@@ -263,10 +261,12 @@ impl OpenTrace {
 struct CountedFile {
     file: File,
     bytes: u64,
+    ceiling_bytes: u64,
 }
 
 impl Write for CountedFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        check_ceiling(self.bytes, self.ceiling_bytes)?;
         self.file.write(bytes).inspect(|&written| self.bytes += written as u64)
     }
 

@@ -60,6 +60,7 @@ fn as_a_layer() {
 fn a_layer_that_is_off_hides_nothing_from_others() {
     let program = Program::new(|| {
         tracing_subscriber::registry().with(frametrace::tracing::layer()).init();
+        assert!(tracing::event_enabled!(tracing::Level::TRACE));
         instrumented();
     });
     assert!(program.record("").traces.is_empty());

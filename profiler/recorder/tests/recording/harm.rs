@@ -22,6 +22,32 @@ fn without_a_variable_nothing_starts() {
 }
 
 #[test]
+fn the_writer_keeps_off_the_core_of_the_thread_that_started_it() {
+    let program = Program::new(|| {
+        let cores = |task: &std::path::Path| {
+            let status = fs::read_to_string(task.join("status")).unwrap();
+            status.lines().find(|line| line.starts_with("Cpus_allowed_list")).unwrap().to_owned()
+        };
+        let pinned = || {
+            // SAFETY: zeroes are an empty set, and the pointer is valid.
+            unsafe {
+                let mut one_core: libc::cpu_set_t = std::mem::zeroed();
+                libc::CPU_SET(libc::sched_getcpu() as usize, &mut one_core);
+                assert_eq!(libc::sched_setaffinity(0, size_of_val(&one_core), &raw const one_core), 0);
+            }
+            frametrace::frame();
+        };
+        thread::spawn(pinned).join().unwrap();
+        until(|| {
+            let mut tasks = fs::read_dir("/proc/self/task").unwrap().map(|task| task.unwrap().path());
+            let writer = tasks.find(|task| fs::read(task.join("comm")).is_ok_and(|name| name == b"frametrace\n"));
+            writer.is_some_and(|writer| cores(&writer) == cores("/proc/self".as_ref()))
+        });
+    });
+    assert_eq!(program.record("FRAMETRACE=1").summaries.len(), 1);
+}
+
+#[test]
 fn a_bad_setting_or_folder_is_one_line_and_the_program_runs_on() {
     let program = Program::new(|| draw_frames(3));
     fs::write(program.dir.path().join("file"), "").unwrap();

@@ -34,6 +34,13 @@ fn a_frames_window_is_written_when_it_closes() {
 }
 
 #[test]
+fn a_trace_is_readable_as_soon_as_it_exists() {
+    let mut rig = started("");
+    rig.round(Round::Drain);
+    assert_eq!(rig.files().trace().identity().unwrap().commit, "test");
+}
+
+#[test]
 fn a_seconds_window_counts_from_its_real_opening() {
     let mut rig = started("FRAMETRACE_SECONDS=1:2");
     rig.frames([700; 8]);

@@ -1,11 +1,12 @@
 //! Threads, exits and forks.
 
-use std::ffi::{CString, c_void};
+use std::ffi::{CStr, CString, c_void};
 use std::fmt::Display;
 use std::io::{self, Write as _};
 use std::mem::MaybeUninit;
 use std::os::unix::ffi::OsStrExt as _;
 use std::path::Path;
+use std::sync::LazyLock;
 use std::thread::{Builder, JoinHandle};
 use std::{fs, ptr};
 
@@ -35,15 +36,31 @@ pub fn check_writable(dir: &Path) -> io::Result<()> {
 
 /// Starts a thread that never takes the program's signals, and for which a closed pipe or a file size limit is an
 /// error and not the process's end.
-pub fn spawn_without_signals(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<JoinHandle<()>> {
+pub fn spawn_in_background(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<JoinHandle<()>> {
     let (mut all, mut before) = (MaybeUninit::uninit(), MaybeUninit::uninit());
     // SAFETY: each set is written before it is read.
     unsafe {
         libc::sigfillset(all.as_mut_ptr());
         libc::pthread_sigmask(libc::SIG_SETMASK, all.as_ptr(), before.as_mut_ptr());
-        let thread = Builder::new().name(name.into()).spawn(work);
+        let thread = Builder::new().name(name.into()).spawn(|| {
+            shed_scheduling();
+            work();
+        });
         libc::pthread_sigmask(libc::SIG_SETMASK, before.as_ptr(), ptr::null_mut());
         thread
+    }
+}
+
+/// A new thread has the core and the real-time priority of the one that made it, and would take its time.
+fn shed_scheduling() {
+    // SAFETY: zeroes are valid for both structures, and the pointers are valid.
+    unsafe {
+        let mut cores: libc::cpu_set_t = std::mem::zeroed();
+        if libc::sched_getaffinity(libc::getpid(), size_of_val(&cores), &raw mut cores) == 0 {
+            libc::sched_setaffinity(0, size_of_val(&cores), &raw const cores);
+        }
+        // A batch thread has its fair share, but does not preempt another when it wakes.
+        libc::pthread_setschedparam(libc::pthread_self(), libc::SCHED_BATCH, &std::mem::zeroed());
     }
 }
 
@@ -63,8 +80,12 @@ pub fn thread_name() -> Option<String> {
     if unsafe { libc::syscall(libc::SYS_gettid) } as u32 == std::process::id() {
         return Some("main".into());
     }
-    let own = fs::read("/proc/thread-self/comm").ok()?;
-    (own != fs::read("/proc/self/comm").ok()?).then(|| String::from_utf8_lossy(own.trim_ascii_end()).into_owned())
+    static INHERITED: LazyLock<Vec<u8>> = LazyLock::new(|| fs::read("/proc/self/comm").unwrap_or_default());
+    let mut buffer = [0u8; 16];
+    // SAFETY: a name takes at most 16 bytes.
+    unsafe { libc::prctl(libc::PR_GET_NAME, buffer.as_mut_ptr()) };
+    let own = CStr::from_bytes_until_nul(&buffer).ok()?;
+    (own.to_bytes() != INHERITED.strip_suffix(b"\n")?).then(|| own.to_string_lossy().into_owned())
 }
 
 /// Runs a handler when a thread ends, after its thread-local destructors, which may hold spans themselves.

@@ -1,0 +1,81 @@
+//! Systems without recording. An instrumented program builds and runs there, and is told so if it is asked to record:
+//! the recorder's start fails at [`ThreadExit::new`], before anything else here matters.
+
+use std::ffi::c_void;
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, Write as _};
+use std::path::Path;
+use std::thread::JoinHandle;
+
+use frametrace_format::Identity;
+
+use crate::table::Table;
+
+fn unsupported<T>() -> io::Result<T> {
+    Err(io::Error::new(io::ErrorKind::Unsupported, "recording works on Linux only"))
+}
+
+pub struct ThreadExit;
+
+impl ThreadExit {
+    pub fn new(_: extern "C" fn(*mut c_void)) -> io::Result<Self> {
+        unsupported()
+    }
+
+    pub fn watch_this_thread(&self) {}
+}
+
+pub struct Recorder {
+    pub table: &'static Table,
+}
+
+impl Recorder {
+    pub fn pin(&self) {}
+}
+
+pub fn first_recorder() -> Recorder {
+    Recorder { table: &crate::engine::TABLE }
+}
+
+pub fn report(message: impl Display) {
+    let _ = writeln!(io::stderr(), "frametrace: {message}");
+}
+
+pub fn spawn_in_background(_: &str, _: impl FnOnce()) -> io::Result<JoinHandle<()>> {
+    unsupported()
+}
+
+pub fn check_writable(_: &Path) -> io::Result<()> {
+    unsupported()
+}
+
+pub fn open_executable() -> io::Result<File> {
+    unsupported()
+}
+
+pub fn is_privileged() -> bool {
+    false
+}
+
+pub fn kernel_trusts_cycle_counter() -> bool {
+    false
+}
+
+pub fn monotonic_ns() -> u64 {
+    0
+}
+
+pub fn resident_bytes() -> Option<u64> {
+    None
+}
+
+pub fn thread_name() -> Option<String> {
+    None
+}
+
+pub fn describe_machine(_: &mut Identity) {}
+
+pub fn at_exit_or_unload(_: extern "C" fn()) {}
+
+pub fn after_fork_in_child(_: extern "C" fn()) {}
