@@ -148,7 +148,7 @@ fn a_process_that_outlives_the_program_is_recorded_and_then_the_layer_is_removed
     let sandbox = Sandbox::with_display();
     let script = "(while [ -d ../out -a ! -e go ]; do sleep 0.02; done; vkcube --c 21) >/dev/null 2>&1 &";
     let printed = succeed(&mut sandbox.trace_record(&["sh", "-c", script]));
-    assert!(printed.contains("left processes running") && !printed.contains("no trace"), "{printed}");
+    assert!(printed.contains("left processes running") && printed.contains("no trace was written so far"), "{printed}");
     fs::write(sandbox.path("out/go"), "").unwrap();
     assert!(eventually(|| sandbox.contents("tmp").is_empty()));
     sandbox.only_trace().assert_complete(20);
