@@ -13,17 +13,16 @@ use super::entered;
 use super::fields::Fields;
 use crate::owner::Mode;
 
-/// A layer that records spans, counters and frames, and filters nothing out for other layers.
+/// A layer that records spans, counters and frames, and filters nothing out for other layers. It is `None` when
+/// recording is off, so that it does not enable the spans that those filter out.
 ///
 /// ```
 /// use tracing_subscriber::prelude::*;
 /// tracing_subscriber::registry().with(frametrace::tracing::layer()).init();
 /// ```
-pub fn layer() -> Layer {
+pub fn layer() -> Option<Layer> {
     static NEXT: AtomicU64 = AtomicU64::new(0);
-    // This starts the recorder, so that the mode is known from here on.
-    crate::is_armed();
-    Layer { number: NEXT.fetch_add(1, Relaxed) }
+    crate::is_armed().then(|| Layer { number: NEXT.fetch_add(1, Relaxed) })
 }
 
 /// See [`layer`].

@@ -57,10 +57,11 @@ fn as_a_layer() {
 }
 
 #[test]
-fn a_layer_that_is_off_hides_nothing_from_others() {
+fn a_layer_that_is_off_leaves_the_filters_of_others_as_they_are() {
     let program = Program::new(|| {
-        tracing_subscriber::registry().with(frametrace::tracing::layer()).init();
-        assert!(tracing::event_enabled!(tracing::Level::TRACE));
+        let other = tracing_subscriber::layer::Identity::new().with_filter(tracing::level_filters::LevelFilter::INFO);
+        tracing_subscriber::registry().with(other).with(frametrace::tracing::layer()).init();
+        assert!(tracing::event_enabled!(tracing::Level::INFO) && tracing::debug_span!("detail").is_disabled());
         instrumented();
     });
     assert!(program.record("").traces.is_empty());
