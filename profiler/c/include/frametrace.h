@@ -60,7 +60,7 @@ uint64_t frametrace_last_batch_id(void);
 // Sets a counter.
 void frametrace_counter(struct frametrace_site *counter, double value);
 
-// Adds to a tag's live bytes, or, if `bytes` is negative, takes from them. A tag's first use calls malloc.
+// Adds to a tag's live bytes, or, if `bytes` is negative, takes from them.
 void frametrace_live_bytes(struct frametrace_site *tag, int64_t bytes);
 
 // Begins a span, and says whether it is being recorded.

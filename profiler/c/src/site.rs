@@ -1,5 +1,6 @@
 //! Names, and the counters that need nothing else.
 
+use std::cell::Cell;
 use std::ffi::{c_char, c_void};
 use std::ptr;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
@@ -36,8 +37,20 @@ pub(crate) unsafe fn sites(site: *mut frametrace_site) -> Option<&'static Sites>
     }
 }
 
+/// Registering allocates, and the program's `malloc` may have sites of its own.
 #[cold]
 unsafe fn register(site: *mut frametrace_site) -> Option<&'static Sites> {
+    thread_local!(static IS_REGISTERING: Cell<bool> = const { Cell::new(false) });
+    if IS_REGISTERING.replace(true) {
+        return None;
+    }
+    // SAFETY: passed on.
+    let sites = unsafe { create(site) };
+    IS_REGISTERING.set(false);
+    sites
+}
+
+unsafe fn create(site: *mut frametrace_site) -> Option<&'static Sites> {
     // SAFETY: the site is valid, and the fields that change are only accessed atomically.
     unsafe {
         if !frametrace::is_armed() {
@@ -71,7 +84,7 @@ pub unsafe extern "C" fn frametrace_counter(counter: *mut frametrace_site, value
     }
 }
 
-/// Adds to a tag's live bytes, or, if `bytes` is negative, takes from them. A tag's first use calls malloc.
+/// Adds to a tag's live bytes, or, if `bytes` is negative, takes from them.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn frametrace_live_bytes(tag: *mut frametrace_site, bytes: i64) {
     // SAFETY: the site is valid.

@@ -1,8 +1,9 @@
-//! Builds the CMake sample as a user would, and records it.
+//! Builds the CMake sample as a user would, and records it and other programs in C.
+
+#![expect(clippy::unwrap_used, reason = "these are all tests")]
 
 use std::fs;
 use std::path::{Path, PathBuf};
-
 use std::process::Command;
 use std::sync::LazyLock;
 
@@ -12,6 +13,13 @@ fn run(command: &mut Command) {
     let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
     let errors = String::from_utf8_lossy(&output.stderr);
     assert!(output.status.success(), "{command:?}: {}\n{errors}", output.status);
+}
+
+/// A summary file's only line, and the trace that it names.
+fn recording(summary_file: &Path) -> (serde_json::Value, Capture) {
+    let summary: serde_json::Value = serde_json::from_slice(&fs::read(summary_file).unwrap()).unwrap();
+    let capture = Capture::read(summary_file.with_file_name(summary["trace"].as_str().unwrap())).unwrap();
+    (summary, capture)
 }
 
 /// The sample's build folder.
@@ -34,9 +42,7 @@ fn the_copy_that_owns_the_recorder_may_be_called_last_and_unloaded_first() {
     run(Command::new("cc").current_dir(root).args(["-Iinclude", "tests/two_copies.c", "-ldl", "-o"]).arg(&program));
     run(Command::new(program).args([first, second]).current_dir(&dir).env_clear().env("FRAMETRACE", "1"));
 
-    let summary: serde_json::Value =
-        serde_json::from_slice(&fs::read(dir.path().join("summary.jsonl")).unwrap()).unwrap();
-    let capture = Capture::read(dir.path().join(summary["trace"].as_str().unwrap())).unwrap();
+    let (_, capture) = recording(&dir.path().join("summary.jsonl"));
     assert_eq!(Vec::from_iter(capture.totals_by_name().into_keys()), ["first", "second"]);
     assert_eq!((capture.frames.count(), capture.tracks.iter().filter(|track| track.name == "main").count()), (2, 1));
 }
@@ -50,17 +56,47 @@ fn a_host_in_cpp_and_its_plugin_in_c_write_one_trace() {
     run(host.env("APS5_TRACE_FRAMES", "0:60"));
 
     assert_eq!(fs::read_dir(&dir).unwrap().count(), 2);
-    let summary: serde_json::Value =
-        serde_json::from_slice(&fs::read(dir.path().join("aps5-summary.jsonl")).unwrap()).unwrap();
+    let (summary, capture) = recording(&dir.path().join("aps5-summary.jsonl"));
     assert_eq!(summary["live_bytes"], serde_json::json!({"audio buffers": 3 * 4096, "shaders": 4800}));
     assert_eq!(summary["waits"], serde_json::json!(["Driver.Present.vblank_wait", "Shader.wait"]));
     assert!(summary["counters"]["draws"] == 10.0 && summary["title"] == "C++ host" && summary["presents"] == 60);
 
-    let capture = Capture::read(dir.path().join(summary["trace"].as_str().unwrap())).unwrap();
     let totals = capture.totals_by_name();
     let names =
         ["Driver.Draw", "Driver.Draw.prepare", "Driver.Draw.record", "Driver.Present", "Shader.Compile", "Audio.Mix"];
     assert_eq!(names.map(|name| totals[name].count), [600, 600, 600, 60, 1, 3]);
     let slices = capture.tracks.iter().flat_map(|track| track.slices.iter());
     assert_eq!(slices.filter(|slice| slice.ended_by.is_some()).count(), 1);
+}
+
+/// Records `tests/<name>.c`, linked with the static library, which must end within a minute.
+fn record_c_program(name: &str) -> (serde_json::Value, Capture) {
+    let dir = tempfile::tempdir().unwrap();
+    let mut cc = Command::new("cc");
+    cc.current_dir(env!("CARGO_MANIFEST_DIR")).args(["-Iinclude", &format!("tests/{name}.c")]);
+    cc.arg(BUILD.join("frametrace/cargo/debug/libframetrace_c.a")).args(["-pthread", "-ldl", "-lm", "-o"]);
+    run(cc.arg(dir.path().join(name)));
+    let mut program = Command::new("timeout");
+    run(program.args(["-s", "KILL", "60"]).arg(dir.path().join(name)).current_dir(&dir).env("FRAMETRACE", "1"));
+    recording(&dir.path().join("summary.jsonl"))
+}
+
+#[test]
+fn a_process_whose_main_thread_has_left_ends_with_its_last_thread() {
+    let (summary, capture) = record_c_program("main_thread_leaves");
+    assert_eq!(capture.frames.count(), 60);
+    assert!(summary["commit"] != "unknown" && summary["resident_mib"].as_f64().unwrap() > 0.0, "{summary}");
+}
+
+#[test]
+fn a_program_that_closes_every_descriptor_keeps_its_files_and_its_trace() {
+    let (summary, capture) = record_c_program("closes_descriptors");
+    assert!(summary["presents"] == capture.frames.count() && summary["trace_dropped"] == false, "{summary}");
+    assert!(capture.summary.is_some());
+}
+
+#[test]
+fn the_programs_malloc_may_be_instrumented() {
+    let (summary, _) = record_c_program("instrumented_malloc");
+    assert!(summary["live_bytes"]["heap"].as_i64().unwrap() >= 100 << 20, "{summary}");
 }

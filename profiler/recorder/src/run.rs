@@ -13,7 +13,8 @@ pub fn frame() {
 /// Whether anything more may be recorded: true from the start, before the window opens too, until the last file is written.
 #[inline]
 pub fn is_armed() -> bool {
-    !Mode::Off.is_current() && owner::table().is_some_and(|table| (table.is_armed)())
+    // There is no table yet for an instrumented allocator that the recorder's own start has called.
+    !Mode::Off.is_current() && owner::table().map_or_else(|| !Mode::Off.is_current(), |table| (table.is_armed)())
 }
 
 /// The clock of all recorded times. Its origin means nothing, and it reads 0 in a run that was never armed.

@@ -41,6 +41,8 @@ pub struct Frames {
     epoch: AtomicU32,
     best_source: AtomicU32,
     pub awaits_trigger: AtomicBool,
+    /// How many frame messages the writer had taken at the end of its last round.
+    pub taken_by_writer: AtomicU64,
     /// One for each source, so that the count starts again when a better source turns up.
     counts: [Count; 3],
 }
@@ -66,6 +68,7 @@ impl Frames {
             epoch: AtomicU32::new(0),
             best_source: AtomicU32::new(0),
             awaits_trigger: AtomicBool::new(false),
+            taken_by_writer: AtomicU64::new(0),
             counts: [count(), count(), count()],
         }
     }
@@ -73,6 +76,12 @@ impl Frames {
     #[inline(always)]
     pub fn epoch(&self) -> Epoch {
         Epoch(self.epoch.load(Acquire))
+    }
+
+    /// How many frames wait for the writer.
+    pub fn untaken(&self) -> u64 {
+        let sent: u64 = self.counts.iter().map(|count| count.frames.load(Relaxed)).sum();
+        sent.saturating_sub(self.taken_by_writer.load(Relaxed))
     }
 
     /// Whether `source` is the best so far, and so ends frames.

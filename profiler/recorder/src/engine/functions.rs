@@ -4,9 +4,13 @@ use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use super::thread::with_lane;
-use super::{FRAMES, Message, NAMES, clock, details, end_span, moment, publishers, running, shortened};
+use super::{Ending, FRAMES, Message, NAMES, clock, details, end_span, moment, publishers, running, shortened};
 use crate::owner::{self, Mode};
 use crate::table::{Detail, Fact, FrameSource, Kind, Moment, NameId, Publisher, Table, Text};
+
+/// Frames cannot be folded, so past this many, which take some 70 MB, recording ends. It takes a loop that does nothing
+/// but end frames, or a disk that has not answered for hours.
+const MAX_UNTAKEN_FRAMES: u64 = 1 << 20;
 
 pub static TABLE: Table = Table {
     size: size_of::<Table>(),
@@ -60,6 +64,9 @@ extern "C" fn raise_signal() -> u64 {
 
 extern "C" fn frame(source: FrameSource) {
     let Some(engine) = running().filter(|_| FRAMES.elect(source)) else { return };
+    if FRAMES.untaken() > MAX_UNTAKEN_FRAMES {
+        return engine.stop_writer(Ending::Overrun);
+    }
     publishers::poll();
     let is_in_window =
         with_lane(|lane| FRAMES.advance(engine.settings.window, (source, lane.track, clock::now_ns()), &engine.writer));

@@ -149,6 +149,7 @@ impl Lane {
         if self.slots.len() <= index {
             self.slots.resize(index + 1, None);
         }
+        let has_room = self.free_up_to(self.capacity / 16) >= self.capacity / 16;
         let slot = self.slots[index].get_or_insert_with(|| {
             let slot = Arc::new(Slot::new(epoch));
             let _ = self.writer.send(Message::Slot { track: self.track, name, slot: Arc::clone(&slot) });
@@ -157,7 +158,9 @@ impl Lane {
         match slot.snapshot().filter(|snapshot| snapshot.epoch != epoch) {
             None => slot.add(epoch, span.duration_ns, span.self_ns),
             Some(snapshot) => {
-                let is_handed_over = self.ring.push(Record::Folded { name, snapshot }).is_ok();
+                // The last sixteenth is kept for the window's edges: totals that ran across one could not be split.
+                let is_edge = snapshot.epoch.window() != epoch.window();
+                let is_handed_over = (has_room || is_edge) && self.ring.push(Record::Folded { name, snapshot }).is_ok();
                 let first_epoch = if is_handed_over { epoch } else { snapshot.first_epoch };
                 slot.add_in_new_frame(first_epoch, epoch, span.duration_ns, span.self_ns);
             }

@@ -17,5 +17,13 @@ pub enum Message {
     Queue { track: u32, description: String, at_ns: u64 },
     Batch { track: u32, id: u64, start_ns: u64, end_ns: u64 },
     Settle { track: u32, ns: u64 },
+    End(Ending),
+}
+
+/// Why the writer is to finish.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
     Exit,
+    /// Too many frames were waiting for it.
+    Overrun,
 }

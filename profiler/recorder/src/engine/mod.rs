@@ -22,7 +22,7 @@ pub use details::{Details, Link};
 pub use frames::{Epoch, Frame, Frames};
 pub use functions::TABLE;
 pub use lane::{Ended, Lane, Record};
-pub use message::Message;
+pub use message::{Ending, Message};
 pub use names::{NAMES, Name};
 pub use slot::{Slot, Snapshot};
 pub use thread::{end_span, moment};
@@ -123,6 +123,13 @@ impl Engine {
     }
 
     #[cold]
+    fn stop_writer(&self, ending: Ending) {
+        Mode::Off.enter();
+        let _ = self.writer.send(Message::End(ending));
+        self.writer_thread.unpark();
+    }
+
+    #[cold]
     fn open_lane(&self) -> Box<Lane> {
         let track = next_track();
         let name = sys::thread_name().unwrap_or_else(|| format!("thread {track}"));
@@ -138,10 +145,8 @@ extern "C" fn stop_in_child() {
 }
 
 extern "C" fn finish() {
-    let Some(engine) = running() else { return };
-    Mode::Off.enter();
-    let _ = engine.writer.send(Message::Exit);
-    engine.writer_thread.unpark();
+    let Some(engine) = ENGINE.get().and_then(Option::as_ref).filter(|_| !is_forked()) else { return };
+    engine.stop_writer(Ending::Exit);
     if let Ok(writer_end) = engine.writer_end.try_lock() {
         let _ = writer_end.recv_timeout(EXIT_TIMEOUT);
     }

@@ -54,6 +54,14 @@ pub fn open_executable() -> io::Result<File> {
     unsupported()
 }
 
+pub fn file_id(_: &File) -> io::Result<(u64, u64)> {
+    unsupported()
+}
+
+pub fn is_last_thread() -> bool {
+    false
+}
+
 pub fn is_privileged() -> bool {
     false
 }

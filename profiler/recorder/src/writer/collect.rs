@@ -9,7 +9,7 @@ use super::drain::Drain;
 use super::event::{Event, Track, What};
 use super::output::Output;
 use super::schedule::{NoTrace, Progress, Schedule};
-use crate::engine::{Frame, Message};
+use crate::engine::{Ending, Frame, Message};
 use crate::sys;
 use crate::table::{Fact, FrameSource};
 
@@ -31,7 +31,7 @@ pub struct Collector {
     queues: BTreeMap<u32, (Rc<Track>, u64)>,
     decoder: Decoder,
     source: Option<FrameSource>,
-    is_exiting: bool,
+    ending: Option<Ending>,
 }
 
 impl Collector {
@@ -43,12 +43,16 @@ impl Collector {
             queues: BTreeMap::new(),
             decoder: Decoder::default(),
             source: None,
-            is_exiting: false,
+            ending: None,
         }
     }
 
-    pub fn is_exiting(&self) -> bool {
-        self.is_exiting
+    pub fn is_ending(&self) -> bool {
+        self.ending.is_some()
+    }
+
+    pub fn frames_taken(&self) -> u64 {
+        self.decoder.frame_messages
     }
 
     /// Hands on what has been recorded, and says whether that was everything.
@@ -95,7 +99,13 @@ impl Collector {
 
     /// Writes whatever is still open, and says why there is no trace if one was asked for.
     pub fn finish(mut self) -> Option<NoTrace> {
-        self.schedule.finish(&self.threads, &mut self.decoder)
+        let is_overrun = self.ending == Some(Ending::Overrun);
+        if is_overrun {
+            let text = "Recording stopped early: frames came faster than they could be written.";
+            sys::report(text);
+            self.schedule.output.learn(Fact::Note, text.into());
+        }
+        self.schedule.finish(is_overrun, &self.threads, &mut self.decoder)
     }
 
     /// Takes the messages sent up to `ns`. Stopping at a later frame keeps a flood of frames from stalling a round.
@@ -111,7 +121,8 @@ impl Collector {
         match message {
             Message::Frame(frame) => self.begin_frame(frame),
             Message::Thread { track, name, ring } => {
-                self.threads.insert(track, Drain::new(Track::new(track, &name, false), ring));
+                let fold_below_ns = self.schedule.output.settings.fold_below_ns;
+                self.threads.insert(track, Drain::new(Track::new(track, &name, false), ring, fold_below_ns));
             }
             Message::ThreadName { track, name } => {
                 if let Some(thread) = self.threads.get(&track) {
@@ -137,7 +148,7 @@ impl Collector {
             Message::Settle { track, ns } => {
                 self.queues.entry(track).and_modify(|(_, settled_ns)| *settled_ns = ns.max(*settled_ns));
             }
-            Message::Exit => self.is_exiting = true,
+            Message::End(ending) => _ = self.ending.get_or_insert(ending),
         }
     }
 

@@ -16,7 +16,7 @@ pub struct Decoder {
     names: Vec<&'static Name>,
     /// The starts of the latest frames, one for each frame message.
     frames_ns: VecDeque<u64>,
-    frame_messages: u64,
+    pub frame_messages: u64,
 }
 
 impl Decoder {

@@ -9,7 +9,7 @@ use frametrace_format::Totals;
 use rtrb::Consumer;
 
 use super::event::Track;
-use crate::engine::{Record, Slot, Snapshot};
+use crate::engine::{Epoch, Record, Slot, Snapshot};
 use crate::table::NameId;
 
 /// A busy thread's slot is mid-update much of the time, but only for nanoseconds unless the thread was stopped there.
@@ -27,10 +27,13 @@ pub struct Drain {
     ready_records: usize,
     ready_snapshots: Vec<(NameId, Snapshot)>,
     handed_on: BTreeMap<NameId, Totals>,
+    /// Each counter's latest sample of this round, with its frame and time slice. The next one in both replaces it.
+    latest_samples: BTreeMap<NameId, ((Epoch, u64), Record)>,
+    fold_below_ns: u64,
 }
 
 impl Drain {
-    pub fn new(track: Rc<Track>, ring: Consumer<Record>) -> Self {
+    pub fn new(track: Rc<Track>, ring: Consumer<Record>, fold_below_ns: u64) -> Self {
         Self {
             track,
             slots: Vec::new(),
@@ -40,6 +43,8 @@ impl Drain {
             ready_records: 0,
             ready_snapshots: Vec::new(),
             handed_on: BTreeMap::new(),
+            latest_samples: BTreeMap::new(),
+            fold_below_ns,
         }
     }
 
@@ -69,8 +74,17 @@ impl Drain {
                 self.ready_records -= 1;
                 match self.ring.pop().ok()? {
                     Record::Folded { name, snapshot } => (name, snapshot),
+                    record @ Record::Counter { name, epoch, at_ns, .. } if self.fold_below_ns > 0 => {
+                        let slice = (epoch, at_ns / self.fold_below_ns);
+                        match self.latest_samples.insert(name, (slice, record)) {
+                            Some((earlier_slice, earlier)) if earlier_slice != slice => return Some(earlier),
+                            _ => continue,
+                        }
+                    }
                     record => return Some(record),
                 }
+            } else if let Some((_, (_, sample))) = self.latest_samples.pop_first() {
+                return Some(sample);
             } else {
                 self.ready_snapshots.pop()?
             };

@@ -8,6 +8,7 @@ mod decode;
 mod drain;
 mod event;
 mod gpu_busy;
+mod held_file;
 mod hitches;
 mod intervals;
 mod output;
@@ -49,17 +50,21 @@ pub fn run(
     let trigger_file = settings.trigger_file.clone();
     let mut collector = Collector::new(Output::new(settings, env), messages);
     let mut flushed_at = Instant::now();
-    while !collector.is_exiting() && !collector.schedule.is_finished() {
+    while !collector.is_ending() && !collector.schedule.is_finished() {
         std::thread::park_timeout(POLL);
         let flushes = flushed_at.elapsed() >= FLUSH_PERIOD;
         if flushes {
             flushed_at = Instant::now();
             crate::owner::from_outside(publishers::poll);
+            if sys::is_last_thread() {
+                break;
+            }
             if frames.awaits_trigger.load(Relaxed) && trigger_file.as_ref().is_some_and(|file| file.is_file()) {
                 frames.awaits_trigger.store(false, Relaxed);
             }
         }
         collector.round(if flushes { Round::Flush } else { Round::Drain }, &clock::now_ns);
+        frames.taken_by_writer.store(collector.frames_taken(), Relaxed);
     }
     for _ in 0..EXIT_ROUNDS {
         if collector.round(Round::Sweep, &clock::now_ns) {

@@ -86,19 +86,20 @@ impl Output {
 
     pub fn identity(&mut self) -> Identity {
         if self.identity.commit.is_empty() {
-            self.identity.commit = executable_hash().unwrap_or_else(|_| "unknown".into());
+            self.identity.commit =
+                sys::open_executable().and_then(executable_hash).unwrap_or_else(|_| "unknown".into());
         }
         self.identity.clone()
     }
 
     /// Creates the folder, and says whether it can be written to. If not, the user is told.
     pub fn prepare(&mut self) -> bool {
-        // Hashing a large executable takes a while, which is better spent before the window opens.
+        // Hashing may take a while, which is better spent before the window opens.
         self.identity();
         let dir = &self.settings.dir;
         fs::create_dir_all(dir)
             .and_then(|()| sys::check_writable(dir))
-            .inspect_err(|error| self.report_folder(error))
+            .inspect_err(|error| self.report_folder(error, "nothing is recorded"))
             .is_ok()
     }
 
@@ -112,8 +113,8 @@ impl Output {
             identity: self.identity(),
         };
         let created = self.create_file("trace", suffix);
-        let trace = created.and_then(|(path, file)| TraceFile::new(path, file, &header, origin_ns, &self.settings));
-        trace.inspect_err(|error| self.report_folder(error)).ok()
+        let trace = created.and_then(|(path, file)| TraceFile::new(path, &file, &header, origin_ns, &self.settings));
+        trace.inspect_err(|error| self.report_folder(error, &format!("there is no trace of {spec:?}"))).ok()
     }
 
     /// Creates `<kind>-<build>-<pid><suffix>.json.gz`. Sandboxed runs repeat a pid, so a taken name gets a number.
@@ -156,9 +157,9 @@ impl Output {
         if self.settings.uses_anyps5_names { "aps5-" } else { "" }
     }
 
-    fn report_folder(&self, error: &io::Error) {
+    fn report_folder(&self, error: &io::Error, loss: &str) {
         sys::report(format_args!(
-            "cannot write to the folder {:?} (FRAMETRACE_DIR): {error}; nothing is recorded",
+            "cannot write to the folder {:?} (FRAMETRACE_DIR): {error}; {loss}",
             self.settings.dir
         ));
     }
@@ -188,8 +189,20 @@ fn append_whole_line(path: &Path, line: &str) -> io::Result<()> {
 }
 
 /// Twelve hex digits, like a short commit.
-fn executable_hash() -> io::Result<String> {
+pub fn executable_hash(file: File) -> io::Result<String> {
+    const HEAD_BYTES: usize = 4096;
+    /// The type and the name of the ELF note, which the id follows.
+    const BUILD_ID_NOTE: &[u8] = b"\x03\0\0\0GNU\0";
+
     let mut hasher = Xxh3::new();
-    io::copy(&mut io::BufReader::with_capacity(1 << 18, sys::open_executable()?), &mut hasher)?;
+    let mut head = Vec::new();
+    (&file).take(HEAD_BYTES as u64).read_to_end(&mut head)?;
+    hasher.update(&head);
+    hasher.update(&file.metadata()?.len().to_le_bytes());
+    // The linker's build id is a hash of the rest. Reading that can take seconds, in which a kill would leave no trace.
+    let mut places = head.windows(BUILD_ID_NOTE.len()).take(HEAD_BYTES - 64);
+    if !places.any(|bytes| bytes == BUILD_ID_NOTE) {
+        io::copy(&mut io::BufReader::with_capacity(1 << 18, file), &mut hasher)?;
+    }
     Ok(format!("{:012x}", hasher.digest() >> 16))
 }

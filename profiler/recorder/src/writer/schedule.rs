@@ -160,14 +160,15 @@ impl Schedule {
         self.write_ready(is_ready, threads, decoder);
     }
 
-    pub fn finish(&mut self, threads: &BTreeMap<u32, Drain>, decoder: &mut Decoder) -> Option<NoTrace> {
+    pub fn finish(&mut self, is_early: bool, threads: &BTreeMap<u32, Drain>, decoder: &mut Decoder) -> Option<NoTrace> {
         if let Some(window) = &mut self.window {
-            window.close(self.wanted_window != Some(Window::UntilExit));
+            window.close(is_early || self.wanted_window != Some(Window::UntilExit));
         }
         self.close_repeating_sections();
         self.write_ready(|_| true, threads, decoder);
         match self.latest_frame {
             None => Some(NoTrace::NoFrame),
+            Some(_) if is_early => None,
             Some(number) => self.wanted_window.map(|window| NoTrace::Early(number, window.spec())),
         }
     }
@@ -187,7 +188,10 @@ impl Schedule {
         }
         if let Some(window) = self.window.take_if(|window| is_ready(window)) {
             let summary = window.finish(&mut self.output);
-            self.output.append_summary(&summary);
+            // A line without frames has no figures, and AnyPS5's tools refuse it.
+            if summary.presents > 0 {
+                self.output.append_summary(&summary);
+            }
             self.wanted_window = None;
         }
         if let Some(intervals) = &mut self.intervals {

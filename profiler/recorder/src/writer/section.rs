@@ -35,6 +35,8 @@ pub struct Section {
     whole_frames: Tally,
     /// Kept apart because this frame may never end.
     latest_frame: Tally,
+    /// Whether some totals covered frames both inside and outside.
+    has_blurred_totals: bool,
     counters: Counters,
     gpu: GpuBusy,
     /// Only the window keeps them.
@@ -54,6 +56,7 @@ impl Section {
             frames_ns: Vec::new(),
             whole_frames: Tally::default(),
             latest_frame: Tally::default(),
+            has_blurred_totals: false,
             counters: Counters::new(),
             gpu: GpuBusy::new(opening.at_ns),
             durations: None,
@@ -99,6 +102,10 @@ impl Section {
     /// Adds an event to the figures, and says whether it belongs here.
     fn count(&mut self, &Event { frame_ns, ref what }: &Event) -> bool {
         let end_ns = if self.is_closed() { self.latest_ns } else { u64::MAX };
+        if let What::Folded { first_frame_ns, .. } = *what {
+            let crosses = |edge_ns: u64| first_frame_ns < edge_ns && edge_ns <= frame_ns;
+            self.has_blurred_totals |= crosses(self.opening.at_ns) || crosses(end_ns);
+        }
         match *what {
             What::ThreadEnded { .. } => {}
             What::Batch { start_ns, end_ns: batch_end_ns, .. } => {
@@ -120,7 +127,9 @@ impl Section {
                 self.tally(frame_ns).add(track, name, Totals::of_span(span.duration_ns, span.self_ns), inside_ns);
                 self.add_durations(name.text, [(span.duration_ns.max(1), 1)]);
             }
-            What::Folded { ref track, name, totals, .. } => self.tally(frame_ns).add(track, name, totals, u64::MAX),
+            What::Folded { ref track, name, totals, first_frame_ns, .. } => {
+                self.tally(first_frame_ns).add(track, name, totals, u64::MAX);
+            }
             What::Untimed { ref reason } => *self.gpu.untimed.entry(Rc::clone(reason)).or_default() += 1,
             What::Frame { .. } | What::Threshold { .. } | What::Resident { .. } => {}
         }
@@ -197,6 +206,9 @@ impl Section {
             self.whole_frames.summarize(&mut summary, frames, span_ns);
         }
         summarize_counters(&self.counters, &mut summary);
+        if self.has_blurred_totals {
+            summary.notes.push("The writer stalled, so some spans are counted with the frames before or after.".into());
+        }
         if let Some((settled, _)) = gpu_busy_ns.filter(|&(settled, _)| settled < frames) {
             summary.notes.push(format!("GPU busy covers the first {settled} of {frames} frames."));
         }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, Write};
+use std::io;
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -11,7 +11,7 @@ use frametrace_format::{
 };
 
 use super::event::{Event, Track, What};
-use super::output::check_ceiling;
+use super::held_file::HeldFile;
 use crate::engine::{Details, Ended, Link, Name};
 use crate::settings::Settings;
 use crate::sys;
@@ -28,12 +28,12 @@ pub struct TraceFile {
 }
 
 impl TraceFile {
-    pub fn new(path: PathBuf, file: File, header: &Header, origin_ns: u64, settings: &Settings) -> io::Result<Self> {
-        let (max_bytes, ceiling_bytes) = (settings.max_bytes, settings.ceiling_bytes());
+    pub fn new(path: PathBuf, file: &File, header: &Header, origin_ns: u64, settings: &Settings) -> io::Result<Self> {
+        let file = HeldFile::new(path.clone(), file, settings.ceiling_bytes())?;
         let mut open = OpenTrace {
-            writer: TraceWriter::new(CountedFile { file, bytes: 0, ceiling_bytes }, std::process::id(), header)?,
+            writer: TraceWriter::new(file, std::process::id(), header)?,
             origin_ns,
-            max_bytes,
+            max_bytes: settings.max_bytes,
             limited_since_ns: None,
             tracks: BTreeMap::new(),
             folded: BTreeMap::new(),
@@ -98,7 +98,7 @@ struct FoldKey {
 }
 
 struct OpenTrace {
-    writer: TraceWriter<CountedFile>,
+    writer: TraceWriter<HeldFile>,
     origin_ns: u64,
     max_bytes: u64,
     /// Past the size limit: the frame from which totals are being gathered for the next flush.
@@ -255,22 +255,5 @@ impl OpenTrace {
             self.writer.mark(0, self.time(self.latest_frame_ns), mark)?;
         }
         self.writer.flush()
-    }
-}
-
-struct CountedFile {
-    file: File,
-    bytes: u64,
-    ceiling_bytes: u64,
-}
-
-impl Write for CountedFile {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        check_ceiling(self.bytes, self.ceiling_bytes)?;
-        self.file.write(bytes).inspect(|&written| self.bytes += written as u64)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.file.flush()
     }
 }

@@ -21,6 +21,31 @@ fn without_a_variable_nothing_starts() {
     assert_eq!(fs::read_dir(&program.dir).unwrap().count(), 0);
 }
 
+fn writer_thread() -> Option<std::path::PathBuf> {
+    let mut tasks = fs::read_dir("/proc/self/task").unwrap().map(|task| task.unwrap().path());
+    tasks.find(|task| fs::read(task.join("comm")).is_ok_and(|name| name == b"frametrace\n"))
+}
+
+#[test]
+fn frames_do_not_pile_up_for_ever_behind_a_stalled_writer() {
+    let program = Program::new(|| {
+        let summary = fs::File::create("summary.jsonl").unwrap();
+        summary.lock().unwrap();
+        frametrace::frame();
+        until(|| writer_thread().is_some());
+        until(|| {
+            (0..10_000).for_each(|_| frametrace::frame());
+            !frametrace::is_armed()
+        });
+        assert!(IN_USE.load(Relaxed) < 128_000_000);
+        drop(summary);
+        until(|| writer_thread().is_none());
+    });
+    let ended = program.run("FRAMETRACE_SUMMARY_EVERY=0.01");
+    assert!(ended.status.success() && matches!(&ended.messages[..], [line] if line.contains("stopped early")));
+    assert!(program.files().summaries.iter().map(|line| line.presents).sum::<u64>() >= 1 << 20);
+}
+
 #[test]
 fn the_writer_keeps_off_the_core_of_the_thread_that_started_it() {
     let program = Program::new(|| {
@@ -35,14 +60,10 @@ fn the_writer_keeps_off_the_core_of_the_thread_that_started_it() {
                 libc::CPU_SET(libc::sched_getcpu() as usize, &mut one_core);
                 assert_eq!(libc::sched_setaffinity(0, size_of_val(&one_core), &raw const one_core), 0);
             }
-            frametrace::frame();
+            draw_frames(1);
         };
         thread::spawn(pinned).join().unwrap();
-        until(|| {
-            let mut tasks = fs::read_dir("/proc/self/task").unwrap().map(|task| task.unwrap().path());
-            let writer = tasks.find(|task| fs::read(task.join("comm")).is_ok_and(|name| name == b"frametrace\n"));
-            writer.is_some_and(|writer| cores(&writer) == cores("/proc/self".as_ref()))
-        });
+        until(|| writer_thread().is_some_and(|writer| cores(&writer) == cores("/proc/self".as_ref())));
     });
     assert_eq!(program.record("FRAMETRACE=1").summaries.len(), 1);
 }
@@ -102,6 +123,17 @@ fn a_disk_that_is_full_from_the_start_is_one_line() {
     symlink("/dev/full", program.dir.path().join("summary.jsonl")).unwrap();
     let ended = program.run("FRAMETRACE=1");
     assert!(ended.status.success() && matches!(&ended.messages[..], [line] if line.contains("No space left")));
+}
+
+#[test]
+fn a_trace_that_cannot_be_started_is_named() {
+    let program = Program::new(|| {
+        limit_files_to(0);
+        draw_frames(3);
+    });
+    let ended = program.run("FRAMETRACE_FRAMES=1:1");
+    assert!(matches!(&ended.messages[..], [line] if line.ends_with(r#"no trace of "frames 1:1""#)));
+    assert!(ended.status.success() && program.files().traces.is_empty());
 }
 
 #[test]

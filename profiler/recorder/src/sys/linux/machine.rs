@@ -1,4 +1,4 @@
-//! The clock, the machine and the process's memory.
+//! The clock, the machine and the process's memory. `/proc/self` goes blank if the main thread ends first.
 
 use std::{fs, io};
 
@@ -17,11 +17,11 @@ pub fn kernel_trusts_cycle_counter() -> bool {
 }
 
 pub fn open_executable() -> io::Result<fs::File> {
-    fs::File::open("/proc/self/exe")
+    fs::File::open("/proc/thread-self/exe")
 }
 
 pub fn resident_bytes() -> Option<u64> {
-    let pages: u64 = fs::read_to_string("/proc/self/statm").ok()?.split(' ').nth(1)?.parse().ok()?;
+    let pages: u64 = fs::read_to_string("/proc/thread-self/statm").ok()?.split(' ').nth(1)?.parse().ok()?;
     Some(pages * configured(libc::_SC_PAGESIZE)?)
 }
 

@@ -5,6 +5,7 @@ use std::fmt::Display;
 use std::io::{self, Write as _};
 use std::mem::MaybeUninit;
 use std::os::unix::ffi::OsStrExt as _;
+use std::os::unix::fs::MetadataExt as _;
 use std::path::Path;
 use std::sync::LazyLock;
 use std::thread::{Builder, JoinHandle};
@@ -32,6 +33,20 @@ pub fn check_writable(dir: &Path) -> io::Result<()> {
     } else {
         Err(io::Error::last_os_error())
     }
+}
+
+/// Which file a descriptor stands for now.
+pub fn file_id(file: &fs::File) -> io::Result<(u64, u64)> {
+    file.metadata().map(|metadata| (metadata.dev(), metadata.ino()))
+}
+
+/// Whether the process would have ended but for the calling thread, as it can once `main` has called `pthread_exit`.
+pub fn is_last_thread() -> bool {
+    let stat = fs::read("/proc/self/stat").unwrap_or_default();
+    let stat = String::from_utf8_lossy(&stat);
+    let mut fields = stat.rsplit(')').next().unwrap_or_default().split_whitespace();
+    // The main thread's state, and the number of threads, which counts the main one even when it is a zombie.
+    fields.next() == Some("Z") && fields.nth(16) == Some("2")
 }
 
 /// Starts a thread that never takes the program's signals, and for which a closed pipe or a file size limit is an

@@ -164,3 +164,46 @@ fn past_the_size_limit_only_frames_and_totals_are_written() {
     let per_frame_ms = digest.phases[0].total_ms_per_frame.unwrap();
     assert!((per_frame_ms - files.summaries[0].top_phases_ms_per_frame["draw"]).abs() < 0.001, "{per_frame_ms}");
 }
+
+/// Fills the buffer for good: the writer does not run.
+fn stall(variables: &str) -> Files {
+    let mut rig = Rig::new(&format!("FRAMETRACE_EVENTS=1024;{variables}"));
+    for _ in 0..4000 {
+        rig.frame();
+        rig.span(0, "draw", MS - 10);
+    }
+    rig.exit()
+}
+
+#[test]
+fn a_stalled_writer_moves_no_span_across_the_windows_edges() {
+    let files = stall("FRAMETRACE_FRAMES=2000:1000");
+    assert_eq!(files.trace().totals_by_name()["draw"].count, 1000);
+    assert_eq!((files.summaries[0].phase_totals_ms["draw"], &files.summaries[0].notes[..]), (999.99, &[][..]));
+}
+
+#[test]
+fn totals_that_reach_into_the_unfinished_frame_stay_in_the_summary() {
+    assert_eq!(stall("").summaries[0].top_phases_ms_per_frame["draw"], 1.0);
+}
+
+#[test]
+fn intervals_whose_totals_a_stall_has_blurred_say_so() {
+    let lines = stall("FRAMETRACE_SUMMARY_EVERY=0.5").summaries;
+    assert_eq!((lines.len(), lines[0].phase_totals_ms["draw"], lines[0].notes.len()), (8, 499.995, 0));
+    assert!(lines[1..].iter().all(|line| line.notes.concat().contains("stalled")));
+}
+
+#[test]
+fn a_hot_counter_is_thinned_and_keeps_each_frames_last_value() {
+    let (mut rig, name) = (Rig::new(""), NAMES.intern("hot", Kind::Counter));
+    for frame in 0..2 {
+        rig.frame();
+        for value in frame * 30..frame * 30 + 30 {
+            rig.threads[0].0.count(name, rig.frames.epoch(), rig.now_ns, value.into());
+            rig.now_ns += US;
+        }
+    }
+    let values = Vec::from_iter(rig.exit().events("hot").map(|sample| sample["args"]["value"].as_f64().unwrap()));
+    assert_eq!(values, [19.0, 29.0, 39.0, 59.0]);
+}

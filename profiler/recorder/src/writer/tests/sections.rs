@@ -201,3 +201,32 @@ fn a_taken_name_and_a_torn_summary_line_are_left_as_they_are() {
     let summary: Summary = serde_json::from_str(lines.strip_prefix("{\"torn\n").unwrap()).unwrap();
     assert_eq!(summary.trace, format!("trace-test-{}-2.json.gz", std::process::id()));
 }
+
+#[test]
+fn a_window_without_a_whole_frame_gives_a_trace_and_no_line() {
+    let mut rig = started("");
+    rig.span(0, "work", MS);
+    let files = rig.exit();
+    assert_eq!((files.trace().totals_by_name()["work"].count, files.summaries.len()), (1, 0));
+}
+
+#[test]
+fn a_recording_until_exit_that_is_overrun_is_cut_short() {
+    let mut rig = started("");
+    rig.frames([10]);
+    rig.send(Message::End(crate::engine::Ending::Overrun));
+    let summary = &rig.exit().summaries[0];
+    assert!(summary.cut_short && summary.notes.concat().contains("stopped early"));
+}
+
+#[test]
+fn the_default_label_rests_on_the_build_id_or_else_on_every_byte() {
+    let label = |head: &[u8], tail: &[u8]| {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, [head, &[0; 8192], tail].concat()).unwrap();
+        output::executable_hash(file.reopen().unwrap()).unwrap()
+    };
+    assert_ne!(label(b"no id", b"a"), label(b"no id", b"b"));
+    assert_ne!(label(b"\x03\0\0\0GNU\0one", b"a"), label(b"\x03\0\0\0GNU\0two", b"a"));
+    assert_eq!(label(b"\x03\0\0\0GNU\0one", b"a"), label(b"\x03\0\0\0GNU\0one", b"b"), "the rest is not read");
+}
