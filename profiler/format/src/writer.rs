@@ -163,6 +163,12 @@ impl<W: Write> TraceWriter<W> {
         self.close("}")
     }
 
+    /// Writes an event that has no method of its own, such as one copied from another tool's trace.
+    pub fn event(&mut self, event: &impl Serialize) -> io::Result<()> {
+        self.json(",\n", event)?;
+        self.close("")
+    }
+
     /// Makes everything written so far readable, should the file end here.
     pub fn flush(&mut self) -> io::Result<()> {
         self.compress()?;
@@ -175,9 +181,14 @@ impl<W: Write> TraceWriter<W> {
     }
 
     /// Closes the JSON and the gzip member.
-    pub fn finish(mut self, trailer: &Trailer) -> io::Result<W> {
-        self.json("\n],\n\"durations\":", &trailer.durations)?;
-        self.json(",\n\"summary\":", &trailer.summary)?;
+    pub fn finish(self, trailer: &Trailer) -> io::Result<W> {
+        self.finish_with(&trailer.durations, &trailer.summary)
+    }
+
+    /// Likewise, with the parts of a [`Trailer`] as another file spelt them.
+    pub fn finish_with(mut self, durations: &impl Serialize, summary: &impl Serialize) -> io::Result<W> {
+        self.json("\n],\n\"durations\":", durations)?;
+        self.json(",\n\"summary\":", summary)?;
         self.raw("}\n");
         self.compress()?;
         self.encoder.finish()
