@@ -1,5 +1,6 @@
 //! Reads performance traces and reports on them. Data moves one way: a file becomes a [`Capture`], a capture a
-//! [`Digest`], two captures a [`Comparison`], and [`report`] draws either. `docs/digest.md` describes the figures.
+//! [`Digest`], two captures a [`Comparison`]. An [`Answer`] is whichever of them suits an [`Input`], and [`report`]
+//! draws it. `docs/digest.md` describes the figures.
 //!
 //! ```
 //! use trace_digest::{Capture, Digest};
@@ -18,15 +19,26 @@
 //! ```
 
 mod analyze;
+mod answer;
 mod capture;
 mod compare;
 mod read;
 pub mod report;
+mod shrink;
 mod warning;
 
-pub use analyze::{Digest, FrameTotals, Phase};
-pub use capture::{Capture, Counter, Folded, Frames, GpuSettled, NameId, Names, Slice, Slices, SummaryLine, Track};
-pub use compare::{Cause, Comparison, Counts, Metric, Verdict};
+pub use analyze::{
+    AsyncSpans, Batch, Bin, BoundBy, CounterTrend, Culprit, Digest, DigestOptions, EventLoss, FrameTotals, Incomplete,
+    Interval, IntervalTable, Leader, NO_SPAN, NameTime, Phase, Rates, SlowFrame, SpanTime, Spike, StackDigest,
+    StackShare, Stutter, Thread, Wait, Worker,
+};
+pub use answer::{Answer, ChoiceError, Finding, RunRow};
+pub use capture::{
+    Capture, Counter, Folded, FrameLog, Frames, GpuSettled, LogStream, Loss, NameId, Names, Slice, Slices, SummaryLine,
+    Track,
+};
+pub use compare::{Cause, Comparison, Counts, Metric, PhaseMeasure, Verdict};
 pub use frametrace_format::Totals;
-pub use read::{Problem, ReadError};
+pub use read::{Input, Problem, Progress, ReadError, ReadOptions, Run, Stacks};
+pub use shrink::{ShrinkError, Shrunk, shrink};
 pub use warning::Warning;

@@ -25,6 +25,60 @@ pub enum Warning {
     EventsLost { thread: String, count: u64 },
     #[error("the summary says that the trace dropped events, so phase totals may be too low")]
     TraceDropped,
+    #[error("torn or unreadable summary lines were skipped: {0}")]
+    TornLines(usize),
+    #[error("skipped: {0}")]
+    Skipped(String),
+    #[error("{file}: {warning}")]
+    InFile { file: String, warning: Box<Warning> },
+    #[error("hitch files were left out, since they hold only a run's worst seconds: {0}; name one to see it")]
+    HitchesSetAside(usize),
+    #[error("there are {0} runs of this build; the figures are those of the last")]
+    LastOfRuns(usize),
+    #[error(
+        "there are {0} builds; the figures are those of the last run. Choose two to compare with --build A --build B"
+    )]
+    ManyBuilds(usize),
+    #[error("percentiles of separate intervals cannot be joined, so frame times are given for each interval only")]
+    IntervalPercentiles,
+    #[error("the oldest intervals were dropped from the bench file: {0}")]
+    IntervalsDropped(u64),
+    #[error("the log has {count} streams; this is the longest, {reported}. --stream picks another")]
+    SeveralStreams { count: usize, reported: String },
+    #[error("rows without a frame time were left out: {0}")]
+    RowsSkipped(u64),
+    #[error(
+        "rows are samples {apart_ms:.0} ms apart and not frames, so p99, max, lows and stutter mean little; MangoHud logs every frame with log_interval=0"
+    )]
+    Samples { apart_ms: f64 },
+    #[error(
+        "the log has generated frames: frame times are between presents, which may come in bursts, and not what the display showed"
+    )]
+    GeneratedFrames,
+    #[error("frame markers on other threads or in other processes were ignored: {0}")]
+    OtherMarkers(usize),
+    #[error("the summary gives {thread} as {pct:.0}% busy, which is impossible: busy cannot pass 100%")]
+    BusyOver100 { thread: String, pct: f64 },
+    #[error("AnyPS5's summary counts a worker's waits as busy, so a busy share may be mostly waiting")]
+    BusyIncludesWaits,
+    #[error(
+        "GPU busy is {0:.0}% of the time that passed, and over 100% is impossible: the tool counts some work twice"
+    )]
+    GpuBusyOver100(f64),
+    #[error("{thread} has {ms:.1} ms of folded spans in a frame of {frame_ms:.1} ms: AnyPS5 adds up nested spans")]
+    FoldedOverFrame { thread: String, ms: f64, frame_ms: f64 },
+    #[error("the summary's frame time percentiles are impossible: they are negative or out of order")]
+    ImpossiblePercentiles,
+    #[error("p99 is just the slowest frame in intervals of 100 frames or fewer: {0}")]
+    ShortIntervals(usize),
+    #[error("the recorder's table of totals overflowed, so phase totals may be too low")]
+    TotalsFull,
+    #[error("this run's trace lost events; the summary's figures include them")]
+    OnlyTraceDropped,
+    #[error(
+        "GPU busy is over 100% of the frame time in {0} rows, since GPU work overlaps frames; the mean is as logged"
+    )]
+    GpuBusyOverFrame(usize),
     #[error("AnyPS5 leaves spans under 20 us out of its traces: phase totals lack them, and self times include them")]
     ShortSpansMissing,
     #[error("the window was cut short: the program ended, or a limit was reached, first")]
@@ -35,7 +89,7 @@ pub enum Warning {
     FoldThresholdRaised(String),
     #[error("GPU busy is a lower bound: {count} batches ran untimed ({reason})")]
     GpuUntimed { reason: String, count: u64 },
-    #[error("GPU busy is a lower bound: the gpu track lost batches")]
+    #[error("the gpu track lost batches, so GPU busy covers only the frames that it kept")]
     GpuBatchesLost,
     #[error("GPU busy is known for only the first {settled} of {frames} frames")]
     GpuPartlySettled { settled: u64, frames: usize },
@@ -43,12 +97,12 @@ pub enum Warning {
     Note(String),
     #[error("the last frame is left out: neither the trace nor a summary line beside it gives its end")]
     LastFrameUnknown,
-    #[error("the summary line that names this trace counts other frames than the trace holds, and was ignored")]
+    #[error("the summary line counts other frames than the trace holds, and was ignored")]
     SummaryMismatch,
-    #[error("the summary could not be read: {0}")]
-    SummaryUnreadable(String),
-    #[error("there are no frames: the trace does not hold two present events, or one and the window's end")]
+    #[error("there are no frames: it takes two present events. --frame-marker NAME divides a trace at another event")]
     NoFrames,
+    #[error("\"{0}\" recurs, and may mark frames: try it with --frame-marker")]
+    PossibleMarker(String),
     #[error("frame times are doubtful: presents that do not follow the one before in number: {0}")]
     PresentGaps(u64),
     #[error("p99 is just the slowest frame: it takes more than 100 frames, and there are {0}")]

@@ -6,6 +6,7 @@ use frametrace_format::Totals;
 use serde::Serialize;
 
 use super::ms;
+use super::roles::Roles;
 use crate::{Capture, Folded, Frames, Track};
 
 /// All spans of one name, on every track.
@@ -13,18 +14,23 @@ use crate::{Capture, Folded, Frames, Track};
 pub struct Phase {
     /// The spans' name.
     pub name: String,
-    /// How many there are in the file.
+    /// How many there are in the file; 0, and null in JSON, if only a summary line tells of them.
+    #[serde(serialize_with = "null_if_zero")]
     pub count: u64,
     /// The plain sum of their lengths, recursion included.
     pub total_ms: f64,
-    /// The same, less their children's.
+    /// The same, less their children's; NaN, and null in JSON, if a summary line does not give it.
     pub self_ms: f64,
     /// The total of those that ended in a whole frame, per frame.
     pub total_ms_per_frame: Option<f64>,
     /// Likewise, their self time.
     pub self_ms_per_frame: Option<f64>,
-    /// Whether they were declared waits.
+    /// Whether they are waits.
     pub is_wait: bool,
+}
+
+fn null_if_zero<S: serde::Serializer>(count: &u64, serializer: S) -> Result<S::Ok, S::Error> {
+    Some(count).filter(|&&count| count > 0).serialize(serializer)
 }
 
 /// The spans of one name that ended on one track in one frame.
@@ -45,7 +51,7 @@ pub struct FrameTotals<'a> {
 impl Capture {
     /// Count, total and self time by span name, over the whole file.
     pub fn totals_by_name(&self) -> BTreeMap<&str, Totals> {
-        sums(self).map(|(name, sum)| (name, sum.totals)).collect()
+        sums(self, self.tracks.iter()).map(|(name, sum)| (name, sum.totals)).collect()
     }
 
     /// Count, total and self time by track, frame and span name, in that order.
@@ -74,8 +80,8 @@ fn frame_of(folded: &Folded, frames: &Frames) -> Option<usize> {
         .filter(|_| folded.until_ns.is_none_or(|until_ns| until_ns <= folded.at_ns || frames.of_end(until_ns) == frame))
 }
 
-pub(super) fn phases(capture: &Capture) -> Vec<Phase> {
-    let mut sums: Vec<_> = sums(capture).collect();
+pub(super) fn phases(capture: &Capture, tracks: &[&Track], roles: &Roles) -> Vec<Phase> {
+    let mut sums: Vec<_> = sums(capture, tracks.iter().copied()).collect();
     sums.sort_unstable_by_key(|&(name, sum)| (std::cmp::Reverse(sum.totals.total_ns), name));
     let phase = |(name, sum): (&str, Sum)| Phase {
         name: name.to_owned(),
@@ -84,7 +90,7 @@ pub(super) fn phases(capture: &Capture) -> Vec<Phase> {
         self_ms: ms(sum.totals.self_ns as f64),
         total_ms_per_frame: (!sum.lacks_frames).then(|| ms(sum.total_ns_per_frame)),
         self_ms_per_frame: (!sum.lacks_frames).then(|| ms(sum.self_ns_per_frame)),
-        is_wait: sum.is_wait,
+        is_wait: capture.names.find(name).is_some_and(|name| roles.is_wait(name, sum.is_wait)),
     };
     sums.into_iter().map(phase).collect()
 }
@@ -99,9 +105,9 @@ struct Sum {
     is_wait: bool,
 }
 
-fn sums(capture: &Capture) -> impl Iterator<Item = (&str, Sum)> {
+fn sums<'a>(capture: &'a Capture, tracks: impl Iterator<Item = &'a Track>) -> impl Iterator<Item = (&'a str, Sum)> {
     let mut sums = vec![Sum::default(); capture.names.iter().len()];
-    for track in &capture.tracks {
+    for track in tracks {
         add_track(&mut sums, track, &capture.frames);
     }
     capture.names.iter().zip(sums).filter(|(_, sum)| sum.totals.count > 0)
@@ -109,7 +115,7 @@ fn sums(capture: &Capture) -> impl Iterator<Item = (&str, Sum)> {
 
 /// A track that lost events is judged on the frames that it covers.
 fn add_track(sums: &mut [Sum], track: &Track, frames: &Frames) {
-    let covered = frames.between(track.lost_before_ns.unwrap_or(i64::MIN), track.lost_after_ns.unwrap_or(i64::MAX));
+    let covered = track.covered(frames);
     let (lacks_frames, share) = (covered.is_empty(), 1.0 / covered.len() as f64);
     let span = frames.span_ns(covered).unwrap_or(0..0);
     let mut add = |name: usize, totals: Totals, is_wait: bool, is_in_frames: bool| {

@@ -9,9 +9,37 @@ pub struct Frames {
     pub(crate) boundaries_ns: Vec<i64>,
     /// The program's own number for the first frame.
     pub first_present: u64,
+    /// Each boundary's number; empty if they count up from the first.
+    pub(crate) numbers: Vec<u64>,
+    /// The track that marked each boundary, as far as that is known.
+    pub(crate) tracks: Vec<u32>,
 }
 
 impl Frames {
+    /// Frames of these lengths, the first starting at 0.
+    pub(crate) fn from_lengths(lengths_ns: impl IntoIterator<Item = u64>) -> Self {
+        let ends = lengths_ns.into_iter().scan(0i64, |end, length| {
+            *end = end.saturating_add_unsigned(length);
+            Some(*end)
+        });
+        Self { boundaries_ns: std::iter::once(0).chain(ends).collect(), ..Self::default() }
+    }
+
+    /// The program's own number for a frame.
+    pub fn present(&self, frame: usize) -> u64 {
+        self.numbers.get(frame).copied().unwrap_or(self.first_present.wrapping_add(frame as u64))
+    }
+
+    /// The index of the track that ended a frame.
+    pub fn ended_on(&self, frame: usize) -> Option<usize> {
+        self.tracks.get(frame + 1).or(self.tracks.last()).map(|&track| track as usize)
+    }
+
+    /// One frame's start and end. The frame must exist.
+    pub fn bounds_ns(&self, frame: usize) -> Range<i64> {
+        self.boundaries_ns[frame]..self.boundaries_ns[frame + 1]
+    }
+
     /// How many there are.
     pub fn count(&self) -> usize {
         self.boundaries_ns.len().saturating_sub(1)

@@ -1,12 +1,14 @@
 //! What every reader fills: columns, interned names and integer nanoseconds.
 
 mod frames;
+mod log;
 mod names;
 mod slices;
 
 use frametrace_format::{Header, Identity, Summary, Totals};
 
 pub use self::frames::Frames;
+pub use self::log::{FrameLog, LogStream};
 pub use self::names::{NameId, Names};
 pub use self::slices::{Slice, Slices};
 use crate::Warning;
@@ -32,6 +34,16 @@ pub struct Capture {
     pub has_untimed_batches: bool,
     /// Whether spans and batches of any length may have been folded.
     pub is_size_limited: bool,
+    /// Where recorders say that they lost events.
+    pub losses: Vec<Loss>,
+    /// Paired async events by name. They are on no thread, and have no self time.
+    pub async_spans: Vec<(NameId, Totals)>,
+    /// What a frame log or a bench file holds beside its frames.
+    pub log: Option<FrameLog>,
+    /// The interval lines of this run.
+    pub intervals: Vec<SummaryLine>,
+    /// What only a copy of the trace needs.
+    pub(crate) details: Details,
     /// What the file lacks, and what its recorder had to say.
     pub warnings: Vec<Warning>,
 }
@@ -39,9 +51,63 @@ pub struct Capture {
 impl Capture {
     /// What ran, and on what, if the recorder said.
     pub fn identity(&self) -> Option<&Identity> {
-        let at_end = self.summary.as_ref().map(|line| &line.fields.identity);
-        at_end.or(self.header.as_ref().map(|header| &header.identity))
+        let at_end = self.summary.as_ref().or(self.intervals.last()).map(|line| &line.fields.identity);
+        let in_log = self.log.as_ref().and_then(|log| log.identity.as_ref());
+        at_end.or(self.header.as_ref().map(|header| &header.identity)).or(in_log)
     }
+
+    /// How the frames were chosen, such as `frames 50:200` or `hitch 3`.
+    pub fn window_spec(&self) -> Option<&str> {
+        let in_line = self.summary.as_ref().or(self.intervals.first()).map(|line| &*line.fields.window.spec);
+        in_line.or(self.header.as_ref().map(|header| &*header.window)).filter(|spec| !spec.is_empty())
+    }
+
+    /// Whether summary or interval lines are all that there is.
+    pub fn is_summary_only(&self) -> bool {
+        self.tracks.is_empty() && self.log.is_none() && (self.summary.is_some() || !self.intervals.is_empty())
+    }
+
+    /// Whether Frametrace recorded it, so that its waits are declared and its links can be trusted.
+    pub fn declares_waits(&self) -> bool {
+        self.header.as_ref().is_some_and(|header| header.frame_source != IMPORTED)
+    }
+
+    /// A batch id as the file spells it: a number or a string.
+    pub(crate) fn batch_json(&self, batch: u64) -> serde_json::Value {
+        match batch.checked_sub(TEXT_BATCHES).and_then(|index| self.names.get(index as usize)) {
+            Some(text) => text.into(),
+            None => (batch != 0).then_some(batch).into(),
+        }
+    }
+}
+
+/// The `frame_source` of another tool's trace that was written again in our format.
+pub(crate) const IMPORTED: &str = "imported";
+/// A batch id that is a string is this plus the string's [`NameId`].
+pub(crate) const TEXT_BATCHES: u64 = u64::MAX << 32;
+
+/// A recorder's statement that it lost events.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Loss {
+    /// The index in [`Capture::tracks`].
+    pub track: usize,
+    /// Where the marker stands.
+    pub at_ns: i64,
+    /// How many events.
+    pub count: u64,
+    /// Whether the oldest were lost, and not the newest.
+    pub is_oldest: bool,
+}
+
+/// What no figure depends on. It is read only for `shrink`.
+#[derive(Debug, Default)]
+pub(crate) struct Details {
+    /// The JSON text of slices' `args`. [`Slice::arguments`] counts them from 1.
+    pub arguments: indexmap::IndexSet<Box<[u8]>, foldhash::fast::RandomState>,
+    /// The track, time and JSON text of each instant, async, flow or sample event.
+    pub events: Vec<(usize, i64, Box<[u8]>)>,
+    /// The trailer's histograms.
+    pub durations: serde_json::Value,
 }
 
 /// A thread or a GPU queue.
@@ -57,7 +123,7 @@ pub struct Track {
     pub queue: Option<String>,
     /// The spans written one by one.
     pub slices: Slices,
-    /// The spans that were only added up.
+    /// The spans that were only added up, by `at_ns`.
     pub folded: Vec<Folded>,
     /// Instants with no meaning of their own, in the file's order.
     pub instants: Vec<(i64, NameId)>,
@@ -68,6 +134,16 @@ pub struct Track {
 }
 
 impl Track {
+    /// Whether it has any span, written or folded.
+    pub fn has_spans(&self) -> bool {
+        self.slices.count() > 0 || !self.folded.is_empty()
+    }
+
+    /// The frames in which it lost no event.
+    pub fn covered(&self, frames: &Frames) -> std::ops::Range<usize> {
+        frames.between(self.lost_before_ns.unwrap_or(i64::MIN), self.lost_after_ns.unwrap_or(i64::MAX))
+    }
+
     /// Whether this is a GPU queue.
     pub fn is_gpu(&self) -> bool {
         self.name == frametrace_format::names::GPU_TRACK
@@ -104,6 +180,13 @@ pub struct Counter {
     pub samples: Vec<(i64, f64)>,
 }
 
+impl Counter {
+    /// Whether it is AnyPS5's sum of a thread's short spans, in milliseconds, and no counter of the program's.
+    pub fn is_folded_sum(&self, names: &Names) -> bool {
+        names[self.name].ends_with(" folded") && &names[self.series] == "ms"
+    }
+}
+
 /// Every batch of the first `frames` frames has been reported.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct GpuSettled {
@@ -124,7 +207,12 @@ pub struct SummaryLine {
 
 impl SummaryLine {
     pub(crate) fn from_json(json: serde_json::Value) -> Option<Self> {
-        let fields = serde::Deserialize::deserialize(&json).ok().filter(|_| json.get("presents").is_some())?;
-        Some(Self { fields, json })
+        json.get("presents")?;
+        Some(Self { fields: serde::Deserialize::deserialize(&json).ok()?, json })
+    }
+
+    /// GPU busy per present. AnyPS5 writes 0 when it timed nothing.
+    pub fn gpu_busy_ms_per_present(&self) -> Option<f64> {
+        self.fields.gpu_busy_ms_per_present.filter(|&ms| ms > 0.0 || self.fields.frametrace.is_some())
     }
 }

@@ -30,6 +30,10 @@ impl Names {
         self.0.iter().map(AsRef::as_ref)
     }
 
+    pub(crate) fn get(&self, index: usize) -> Option<&str> {
+        self.0.get_index(index).map(AsRef::as_ref)
+    }
+
     pub(crate) fn intern(&mut self, name: &str) -> NameId {
         self.find(name).unwrap_or_else(|| NameId(self.0.insert_full(name.into()).0 as u32))
     }

@@ -24,6 +24,8 @@ pub struct Slice {
     pub is_wait: bool,
     /// What ended the wait. A thread is given by its `tid`.
     pub ended_by: Option<EndedBy>,
+    /// Which of the capture's kept argument texts is its own; 0 for none.
+    pub(crate) arguments: u32,
 }
 
 impl Slice {
@@ -50,6 +52,10 @@ pub struct Slices {
     batch: Sparse<u64>,
     is_wait: Sparse<bool>,
     ended_by: Sparse<Option<EndedBy>>,
+    arguments: Sparse<u32>,
+    /// 0, which no parent can be, for none.
+    parent: Vec<u32>,
+    folded_children_ns: Sparse<u64>,
 }
 
 impl Slices {
@@ -65,12 +71,39 @@ impl Slices {
 
     /// Those that end after the span's start and by its end.
     pub fn ending_in(&self, span_ns: Range<i64>) -> impl DoubleEndedIterator<Item = Slice> + ExactSizeIterator {
-        let ended_by = |at_ns| self.end_ns.partition_point(|&end| end <= at_ns);
-        self.rows(ended_by(span_ns.start)..ended_by(span_ns.end))
+        self.rows(self.ended_by(span_ns.start)..self.ended_by(span_ns.end))
+    }
+
+    /// Those that take up some of the span, or are empty and inside it.
+    pub fn overlapping(&self, span_ns: Range<i64>) -> impl Iterator<Item = Slice> {
+        let next = Some(self.ended_by(span_ns.end)).filter(|&index| index < self.count());
+        let around_end = std::iter::successors(next, |&index| self.parent(index)).map(|index| self.get(index));
+        self.ending_in(span_ns.clone()).chain(around_end.filter(move |slice| slice.start_ns < span_ns.end))
+    }
+
+    /// How many have ended by this time, which is the index of the next to end.
+    pub fn ended_by(&self, at_ns: i64) -> usize {
+        self.end_ns.partition_point(|&end| end <= at_ns)
+    }
+
+    /// The index of the first to end of the slices that contain this one.
+    pub fn parent(&self, index: usize) -> Option<usize> {
+        Some(self.parent[index] as usize).filter(|&parent| parent > 0)
+    }
+
+    /// The time in this slice that belongs to children that were folded.
+    pub fn folded_children_ns(&self, index: usize) -> u64 {
+        self.folded_children_ns.get(index)
     }
 
     fn rows(&self, indices: Range<usize>) -> impl DoubleEndedIterator<Item = Slice> + ExactSizeIterator {
-        indices.map(|index| Slice {
+        indices.map(|index| self.get(index))
+    }
+
+    /// The slice at an index below [`Self::count`].
+    #[inline(always)]
+    pub fn get(&self, index: usize) -> Slice {
+        Slice {
             name: self.name[index],
             start_ns: self.start_ns[index],
             end_ns: self.end_ns[index],
@@ -78,7 +111,8 @@ impl Slices {
             batch: self.batch.get(index),
             is_wait: self.is_wait.get(index),
             ended_by: self.ended_by.get(index),
-        })
+            arguments: self.arguments.get(index),
+        }
     }
 
     #[inline]
@@ -91,6 +125,7 @@ impl Slices {
         self.batch.set_last(index, slice.batch);
         self.is_wait.set_last(index, slice.is_wait);
         self.ended_by.set_last(index, slice.ended_by);
+        self.arguments.set_last(index, slice.arguments);
     }
 
     /// Puts the rows in order and works out the implied self times. Of rows with equal times, the earlier is the child.
@@ -117,21 +152,26 @@ impl Slices {
         gather(&mut self.batch.0, order);
         gather(&mut self.is_wait.0, order);
         gather(&mut self.ended_by.0, order);
+        gather(&mut self.arguments.0, order);
     }
 
     /// A slice's parent is the first to end of those that contain it, as [`frametrace_format::Nesting`] assumes.
     fn imply_self_times(&mut self) {
-        let mut orphans: Vec<(i64, i64)> = Vec::new();
-        for ((&start, &end), self_ns) in self.start_ns.iter().zip(&self.end_ns).zip(&mut self.self_ns) {
+        self.parent = vec![0; self.count()];
+        let mut orphans: Vec<u32> = Vec::new();
+        for (index, (&start, &end)) in self.start_ns.iter().zip(&self.end_ns).enumerate() {
             let (mut own_ns, mut covered_from) = (end.abs_diff(start), end);
-            while let Some((child_start, child_end)) = orphans.pop_if(|(child_start, _)| *child_start >= start) {
+            while let Some(child) = orphans.pop_if(|child| self.start_ns[*child as usize] >= start) {
+                let (child_start, child_end) = (self.start_ns[child as usize], self.end_ns[child as usize]);
+                self.parent[child as usize] = index as u32;
                 own_ns = own_ns.saturating_sub(child_end.min(covered_from).abs_diff(child_start));
                 covered_from = child_start;
             }
-            if *self_ns == Slice::IMPLIED_SELF {
-                *self_ns = own_ns;
+            match &mut self.self_ns[index] {
+                self_ns @ &mut Slice::IMPLIED_SELF => *self_ns = own_ns,
+                self_ns => self.folded_children_ns.set_last(index, own_ns.saturating_sub(*self_ns)),
             }
-            orphans.push((start, end));
+            orphans.push(index as u32);
         }
     }
 }

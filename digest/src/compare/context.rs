@@ -1,5 +1,6 @@
-//! Whether two captures were made alike.
+//! Whether two captures were made alike, and of one build.
 
+use frametrace_format::Identity;
 use indexmap::{IndexMap, IndexSet};
 
 use crate::{Capture, Warning};
@@ -16,6 +17,21 @@ const IGNORED_VARIABLES: [&str; 9] = [
     "APS5_TRACE_SECONDS",
     "APS5_TRACE_TRIGGER_FILE",
 ];
+
+/// A commit with its variables, the recorder's own settings aside.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Build {
+    pub commit: String,
+    variables: Vec<(String, String)>,
+}
+
+impl Build {
+    pub fn of(identity: &Identity) -> Self {
+        let is_setting = |name: &str| name.starts_with("FRAMETRACE") || name.starts_with("APS5_TRACE_");
+        let variables = identity.env.clone().into_iter().filter(|(name, _)| !is_setting(name)).collect();
+        Self { commit: identity.commit.clone(), variables }
+    }
+}
 
 pub(super) fn differences(base: &Capture, change: &Capture) -> Vec<Warning> {
     match (context(base), context(change)) {
@@ -40,10 +56,9 @@ pub(super) fn differences(base: &Capture, change: &Capture) -> Vec<Warning> {
 /// What should be the same on both sides, by subject.
 fn context(capture: &Capture) -> Option<IndexMap<String, String>> {
     let identity = capture.identity()?.clone();
-    let (window, frame_source) = match (&capture.summary, &capture.header) {
-        (Some(line), _) => (&line.fields.window.spec, &line.fields.frame_source),
-        (None, header) => header.as_ref().map(|header| (&header.window, &header.frame_source))?,
-    };
+    let in_header = capture.header.as_ref().filter(|_| capture.declares_waits()).map(|header| &header.frame_source);
+    let in_line = capture.summary.as_ref().or(capture.intervals.last()).map(|line| &line.fields.frame_source);
+    let frame_source = in_line.or(in_header).or(capture.log.as_ref().map(|log| &log.column));
     let facts = [
         ("GPU", Some(identity.gpu)),
         ("driver", Some(identity.driver)),
@@ -55,8 +70,8 @@ fn context(capture: &Capture) -> Option<IndexMap<String, String>> {
         ("title", identity.title),
         ("content version", identity.content_version),
         ("resolution", Some(identity.resolution)),
-        ("window", Some(window.clone())),
-        ("frame source", Some(frame_source.clone())),
+        ("window", capture.window_spec().map(str::to_owned)),
+        ("frame source", frame_source.cloned()),
     ];
     let known = facts.into_iter().filter_map(|(subject, value)| Some((subject.to_owned(), value?)));
     let variables = identity.env.into_iter().filter(|(name, _)| !IGNORED_VARIABLES.contains(&name.as_str()));

@@ -1,10 +1,13 @@
-//! Two captures side by side. One run of each cannot tell a change from noise, so no difference is claimed.
+//! Two builds side by side. Nothing is tested against noise, so no difference is claimed.
 
 mod context;
+
+use std::collections::HashSet;
 
 use indexmap::IndexMap;
 use serde::Serialize;
 
+pub(crate) use self::context::Build;
 use crate::{Capture, Digest, Warning};
 
 /// What a comparison concludes.
@@ -59,13 +62,15 @@ pub struct Comparison {
     pub verdict: Verdict,
     /// Whether a side has only one run.
     pub provisional: bool,
-    /// The whole frames on each side.
+    /// The whole frames of each side's runs.
     pub frames: Counts,
     /// Frame times and GPU busy.
     pub metrics: Vec<Metric>,
     /// Empty unless a difference was shown.
     pub causes: Vec<Cause>,
-    /// Each phase's self time per frame, the largest first.
+    /// Which time `phases` gives.
+    pub phase_measure: PhaseMeasure,
+    /// Each phase's time, the largest first.
     pub phases: Vec<Metric>,
     /// Where the runs are not alike, then each side's own doubts.
     pub warnings: Vec<Warning>,
@@ -74,47 +79,107 @@ pub struct Comparison {
 impl Comparison {
     /// Compares one run of each side.
     pub fn of(base: &Capture, change: &Capture) -> Self {
-        let mut warnings = context::differences(base, change);
-        let (base, change) = (Digest::of(base), Digest::of(change));
-        for (side, digest) in [("base", &base), ("change", &change)] {
-            let on_side = |warning: &Warning| Warning::OnSide { side, warning: Box::new(warning.clone()) };
-            warnings.extend(digest.warnings.iter().map(on_side));
+        Self::of_runs([base, change].map(|capture| vec![(capture, Digest::of(capture))]))
+    }
+
+    /// Compares the medians of the base's runs with those of the change's.
+    pub fn of_runs(sides: [Vec<(&Capture, Digest)>; 2]) -> Self {
+        let mut warnings = Vec::new();
+        let mut captures = sides.iter().flatten().map(|&(capture, _)| capture);
+        if let Some(first) = captures.next() {
+            warnings.extend(captures.flat_map(|other| context::differences(first, other)));
         }
-        let metrics = figures(&base).into_iter().zip(figures(&change));
+        let sides = sides.map(|runs| Vec::from_iter(runs.into_iter().map(|(_, digest)| digest)));
+        let texts = sides.each_ref().map(|digests| {
+            HashSet::<_>::from_iter(digests.iter().flat_map(|digest| &digest.warnings).map(Warning::to_string))
+        });
+        for (side, digests) in ["base", "change"].into_iter().zip(&sides) {
+            warnings.extend(digests.iter().flat_map(|digest| &digest.warnings).map(|warning| {
+                let is_shared = texts.iter().all(|texts| texts.contains(&warning.to_string()));
+                Warning::OnSide { side: if is_shared { "both" } else { side }, warning: Box::new(warning.clone()) }
+            }));
+        }
+        let mut said = HashSet::new();
+        warnings.retain(|warning| said.insert(warning.to_string()));
+
+        let metric = |&(name, figure): &(&str, Figure)| {
+            untested(name, sides.each_ref().map(|digests| median(digests.iter().filter_map(figure).collect())))
+        };
+        let phase_measure = PhaseMeasure::common_to(sides.iter().flatten());
+        let [base_frames, change_frames] = sides
+            .each_ref()
+            .map(|digests| digests.iter().fold(0usize, |sum, digest| sum.saturating_add(digest.frames)));
         Self {
             verdict: Verdict::Inconclusive,
-            provisional: true,
-            frames: Counts { base: base.frames, change: change.frames },
-            metrics: metrics.map(|((name, base), (_, change))| untested(name, [base, change])).collect(),
+            provisional: sides.iter().any(|digests| digests.len() < 2),
+            frames: Counts { base: base_frames, change: change_frames },
+            metrics: FIGURES.iter().map(metric).collect(),
             causes: Vec::new(),
-            phases: phases([&base, &change]),
+            phase_measure,
+            phases: phases(&sides, phase_measure),
             warnings,
         }
     }
 }
 
-/// Under the names that AnyPS5's comparison gives them.
-fn figures(digest: &Digest) -> [(&'static str, Option<f64>); 6] {
-    [
-        ("frame_ms.p50", digest.frame_ms.map(|times| times.p50)),
-        ("frame_ms.p90", digest.frame_ms.map(|times| times.p90)),
-        ("frame_ms.p99", digest.frame_ms.map(|times| times.p99)),
-        ("frame_ms.max", digest.frame_ms.map(|times| times.max)),
-        ("mean_frame_ms", digest.mean_frame_ms),
-        ("gpu_busy_ms_per_present", digest.gpu_busy_ms_per_present),
-    ]
+/// Which time of each phase a comparison gives: the best that every run has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PhaseMeasure {
+    /// Self time per frame.
+    SelfMsPerFrame,
+    /// Total time per frame, since AnyPS5's summary lines have no self times.
+    TotalMsPerFrame,
+    /// Self time over the whole trace, since no run has frames.
+    SelfMs,
 }
 
-fn phases(sides: [&Digest; 2]) -> Vec<Metric> {
-    let mut by_name: IndexMap<&str, [Option<f64>; 2]> = IndexMap::new();
-    for (side, digest) in sides.into_iter().enumerate() {
-        for phase in digest.phases.iter().filter(|phase| phase.self_ms_per_frame.is_some()) {
-            by_name.entry(&phase.name).or_default()[side] = phase.self_ms_per_frame;
+impl PhaseMeasure {
+    fn common_to<'a>(mut digests: impl Iterator<Item = &'a Digest> + Clone) -> Self {
+        if digests.clone().flat_map(|digest| &digest.phases).any(|phase| phase.self_ms.is_nan()) {
+            Self::TotalMsPerFrame
+        } else if digests.all(|digest| digest.frames == 0) {
+            Self::SelfMs
+        } else {
+            Self::SelfMsPerFrame
         }
     }
-    let larger = |times: &[Option<f64>; 2]| times.iter().flatten().copied().fold(0.0, f64::max);
-    by_name.sort_by(|_, a, _, b| larger(b).total_cmp(&larger(a)));
-    by_name.into_iter().map(|(name, times)| untested(name, times)).collect()
+}
+
+type Figure = fn(&Digest) -> Option<f64>;
+
+/// Under the names that AnyPS5's comparison gives them.
+const FIGURES: [(&str, Figure); 6] = [
+    ("frame_ms.p50", |digest| digest.frame_ms.map(|times| times.p50)),
+    ("frame_ms.p90", |digest| digest.frame_ms.map(|times| times.p90)),
+    ("frame_ms.p99", |digest| digest.frame_ms.map(|times| times.p99)),
+    ("frame_ms.max", |digest| digest.frame_ms.map(|times| times.max)),
+    ("mean_frame_ms", |digest| digest.mean_frame_ms),
+    ("gpu_busy_ms_per_present", |digest| digest.gpu_busy_ms_per_present),
+];
+
+/// Of runs, which are few: between the middle two, so that neither side's slower run is favoured.
+fn median(mut values: Vec<f64>) -> Option<f64> {
+    values.sort_unstable_by(f64::total_cmp);
+    Some(values.get(values.len() / 2)?.midpoint(values[(values.len() - 1) / 2]))
+}
+
+fn phases(sides: &[Vec<Digest>; 2], measure: PhaseMeasure) -> Vec<Metric> {
+    let mut by_name: IndexMap<&str, [Vec<f64>; 2]> = IndexMap::new();
+    for (side, digests) in sides.iter().enumerate() {
+        for phase in digests.iter().flat_map(|digest| &digest.phases) {
+            let time = match measure {
+                PhaseMeasure::SelfMsPerFrame => phase.self_ms_per_frame,
+                PhaseMeasure::TotalMsPerFrame => phase.total_ms_per_frame,
+                PhaseMeasure::SelfMs => Some(phase.self_ms),
+            };
+            time.into_iter().for_each(|ms| by_name.entry(&phase.name).or_default()[side].push(ms));
+        }
+    }
+    let mut phases: Vec<_> = by_name.into_iter().map(|(name, times)| untested(name, times.map(median))).collect();
+    let larger = |phase: &Metric| phase.base.unwrap_or(0.0).max(phase.change.unwrap_or(0.0));
+    phases.sort_by(|a, b| larger(b).total_cmp(&larger(a)));
+    phases
 }
 
 fn untested(name: &str, [base, change]: [Option<f64>; 2]) -> Metric {

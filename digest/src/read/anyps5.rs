@@ -1,77 +1,65 @@
 //! AnyPS5's traces do not stand alone: their identity and their last frame's end are in a summary file beside them.
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, ErrorKind, Read};
+use std::io::ErrorKind;
 use std::path::Path;
 
-use super::error::MAX_VALUE_BYTES;
-use super::json::{MAX_NS, tree};
-use super::stream::decoded;
+use super::json::MAX_NS;
+use super::{Problem, ReadError, summary};
 use crate::{Capture, SummaryLine, Warning};
 
 const SUMMARY_FILE: &str = "aps5-summary.jsonl";
 /// `window.ms` is rounded to the microsecond.
 const ROUNDING_NS: i64 = 500;
 
-/// Gives a capture the last summary line that names its file and counts its frames. Returns whether there was one.
-pub(super) fn attach_summary(capture: &mut Capture, trace: &Path) -> bool {
-    let lines = match lines_naming(trace, &mut capture.warnings) {
-        Ok(lines) => lines,
-        Err(error) if error.kind() == ErrorKind::NotFound => return false,
-        Err(error) => {
-            capture.warnings.push(Warning::SummaryUnreadable(format!("{SUMMARY_FILE}: {error}")));
-            return false;
-        }
+/// Gives a capture the last summary line that names its file and counts its frames. In a file that the user chose,
+/// a line may also name another file, since traces get renamed. Returns whether there was one.
+pub(super) fn attach_summary(capture: &mut Capture, trace: &Path, chosen: Option<&Path>) -> Result<bool, ReadError> {
+    let path = chosen.map_or_else(|| trace.with_file_name(SUMMARY_FILE), Path::to_owned);
+    let (lines, warnings) = match super::open(&path, None, summary::lines) {
+        Ok(read) => read,
+        Err(problem) if chosen.is_some() => return Err(ReadError { path, problem }),
+        Err(Problem::Io(error)) if error.kind() == ErrorKind::NotFound => return Ok(false),
+        Err(problem) => (Vec::new(), vec![Warning::Damaged(problem.to_string())]),
     };
-    let is_named = !lines.is_empty();
-    // A file name does not identify a run, since sandboxed runs repeat the process id.
-    let Some((boundaries_ns, line)) =
-        lines.into_iter().rev().find_map(|line| Some((boundaries(capture, &line)?, line)))
-    else {
-        capture.warnings.extend(is_named.then_some(Warning::SummaryMismatch));
-        return false;
-    };
-    capture.frames.boundaries_ns = boundaries_ns;
-    capture.summary = Some(line);
-    true
-}
+    let file = path.file_name().unwrap_or_default().to_string_lossy();
+    let in_file = |warning| Warning::InFile { file: file.to_string(), warning: Box::new(warning) };
+    capture.warnings.extend(warnings.into_iter().map(in_file));
 
-/// What AnyPS5's recorder is known to have left out.
-pub(super) fn omissions(capture: &Capture) -> impl Iterator<Item = Warning> + use<> {
-    let has_folded_sums = capture.counters.iter().any(|counter| {
-        capture.names[counter.name].strip_suffix(" folded") == Some(&capture.tracks[counter.track].name)
-    });
-    let gpu_loss = capture.summary.as_ref().and_then(|line| line.json.pointer("/trace_dropped_threads/gpu"));
-    has_folded_sums.then_some(Warning::ShortSpansMissing).into_iter().chain(gpu_loss.map(|_| Warning::GpuBatchesLost))
-}
-
-fn lines_naming(trace: &Path, warnings: &mut Vec<Warning>) -> io::Result<Vec<SummaryLine>> {
     let file_name = trace.file_name().unwrap_or_default().to_string_lossy();
-    let mut text = BufReader::new(decoded(File::open(trace.with_file_name(SUMMARY_FILE))?));
-    let (mut lines, mut torn_lines, mut bytes) = (Vec::new(), 0, Vec::new());
-    while text.by_ref().take(MAX_VALUE_BYTES as u64).read_until(b'\n', &mut bytes)? > 0 {
-        if bytes.len() == MAX_VALUE_BYTES {
-            return Err(io::Error::other(super::Problem::ValueTooLarge));
-        }
-        match SummaryLine::from_json(tree(&bytes)) {
-            Some(line) if without_gz(&line.fields.trace) == without_gz(&file_name) => lines.push(line),
-            Some(_) => {}
-            None => torn_lines += u64::from(!bytes.trim_ascii().is_empty()),
-        }
-        bytes.clear();
+    let (named, others): (Vec<_>, Vec<_>) =
+        lines.into_iter().partition(|line| without_gz(&line.fields.trace) == without_gz(&file_name));
+    let is_expected = !named.is_empty() || chosen.is_some();
+    // A file name does not identify a run, since sandboxed runs repeat the process id.
+    let candidates = others.into_iter().filter(|line| chosen.is_some() && line.fields.interval_start_s.is_none());
+    let Some((end_ns, line)) = candidates.chain(named).rev().find_map(|line| Some((end_ns(capture, &line)?, line)))
+    else {
+        // Presents come last, so a trace that was cut off lacks those that its line counts.
+        let is_cut = capture.warnings.iter().any(|warning| matches!(warning, Warning::CutOff | Warning::Damaged(_)));
+        capture.warnings.extend((is_expected && !is_cut).then_some(Warning::SummaryMismatch));
+        return Ok(false);
+    };
+    capture.frames.boundaries_ns.extend(end_ns);
+    if line.json.pointer("/trace_dropped_threads/gpu").is_some() {
+        note_gpu_loss(capture);
     }
-    if torn_lines > 0 {
-        warnings.push(Warning::SummaryUnreadable(format!("torn lines of {SUMMARY_FILE} were skipped: {torn_lines}")));
+    capture.summary = Some(line);
+    Ok(true)
+}
+
+/// The `gpu` track gets no loss marker. Its buffer keeps the oldest batches, so it is whole up to the last of them.
+fn note_gpu_loss(capture: &mut Capture) {
+    for track in capture.tracks.iter_mut().filter(|track| track.is_gpu() && track.lost_before_ns.is_none()) {
+        track.lost_after_ns = track.lost_after_ns.or(track.slices.iter().next_back().map(|last| last.end_ns));
     }
-    Ok(lines)
+    capture.warnings.push(Warning::GpuBatchesLost);
 }
 
 fn without_gz(name: &str) -> &str {
     name.strip_suffix(".gz").unwrap_or(name)
 }
 
-/// The frames' boundaries, if this line is about these presents.
-fn boundaries(capture: &Capture, line: &SummaryLine) -> Option<Vec<i64>> {
+/// If this line is about these presents: the boundary that they lack, if any.
+fn end_ns(capture: &Capture, line: &SummaryLine) -> Option<Option<i64>> {
     let (presents, summary) = (&capture.frames.boundaries_ns, &line.fields);
     let (&first_ns, &last_ns) = (presents.first()?, presents.last()?);
     let end_ns = first_ns + ((summary.window.ms * 1e6).round() as i64).clamp(0, MAX_NS);
@@ -80,11 +68,14 @@ fn boundaries(capture: &Capture, line: &SummaryLine) -> Option<Vec<i64>> {
     }
     // One fork writes the closing present too.
     if summary.presents == presents.len() as u64 - 1 && end_ns.abs_diff(last_ns) <= 2 * ROUNDING_NS as u64 {
-        return Some(presents.clone());
+        return Some(None);
+    }
+    if summary.presents != presents.len() as u64 {
+        return None;
     }
     // A span that ends with the window must not fall out of it by rounding.
     let near_end = || end_ns..end_ns.saturating_add(ROUNDING_NS);
     let late_ends = capture.tracks.iter().filter_map(|track| track.slices.ending_in(near_end()).next_back());
     let end_ns = late_ends.map(|slice| slice.end_ns).max().unwrap_or(end_ns);
-    (summary.presents == presents.len() as u64 && end_ns >= last_ns).then(|| [presents, &[end_ns][..]].concat())
+    (end_ns >= last_ns).then_some(Some(end_ns))
 }

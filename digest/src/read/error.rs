@@ -15,6 +15,14 @@ pub(super) const MAX_TREE_BYTES: usize = 4 << 20;
 pub(super) const MAX_EVENTS: u64 = 100_000_000;
 /// A track costs some hundred bytes however little it holds.
 pub(super) const MAX_TRACKS: usize = 100_000;
+/// Names are held in memory. Some producers put an id into each, so there may be millions.
+pub(super) const MAX_ALL_NAMES_BYTES: usize = 256 << 20;
+/// What a name costs beside its text.
+pub(super) const BYTES_PER_NAME: usize = 64;
+/// A row of a frame log takes a few hundred bytes.
+pub(super) const MAX_LINE_BYTES: usize = 1 << 20;
+/// A day of intervals of one second.
+pub(super) const MAX_SUMMARY_LINES: usize = 100_000;
 /// Traces compress 5 to 40 times, because their times keep changing; mere repetition compresses 250 to 1000 times.
 pub(super) const MAX_INFLATION: u64 = 200;
 /// Less text than this does no harm, however well it compresses.
@@ -30,6 +38,12 @@ pub struct ReadError {
     pub problem: Problem,
 }
 
+impl ReadError {
+    pub(super) fn at(path: &std::path::Path) -> impl Fn(Problem) -> Self {
+        move |problem| Self { path: path.to_owned(), problem }
+    }
+}
+
 /// What is wrong with an input.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -39,8 +53,44 @@ pub enum Problem {
     Io(#[from] io::Error),
     #[error("the file is empty")]
     Empty,
-    #[error("not a trace: it is not a JSON object or array")]
-    NotJson,
+    #[error(
+        "not a trace, summary or frame log: it is not a JSON object or array, and no line names a frame time column"
+    )]
+    Unrecognized,
+    #[error("the log holds no frames: no row has a number under {0}")]
+    NoRows(String),
+    #[error(
+        "line {line}: {value} is ambiguous, since the column has both decimal points and decimal commas; save the log with one kind"
+    )]
+    MixedDecimals { line: u64, value: String },
+    #[error(
+        "rows have more cells than the header, as when decimal commas are not quoted; save the log with semicolons"
+    )]
+    SplitNumbers,
+    #[error("no stream matches \"{wanted}\"; the log has: {known}")]
+    UnknownStream { wanted: String, known: String },
+    #[error("no event is named \"{0}\", so it cannot mark frames")]
+    UnknownMarker(String),
+    #[error("{option} does not apply to {input}")]
+    Inapplicable { option: &'static str, input: &'static str },
+    #[error("it holds no whole summary line")]
+    NoSummaryLines,
+    #[error("it holds {0} runs, where one is needed")]
+    SeveralRuns(usize),
+    #[error("the folder holds no trace, summary or frame log")]
+    NoRuns,
+    #[error("the bench file has format \"{0}\"; this trace-digest reads aps5-bench/1")]
+    UnknownBench(String),
+    #[error("line {0} is not frames joined by semicolons, a space and a positive count")]
+    BadStack(usize),
+    #[error("a line is longer than the limit of {} MiB", MAX_LINE_BYTES >> 20)]
+    LineTooLong,
+    #[error("the text is larger than the limit of {} MiB for summary and stack files", MAX_VALUE_BYTES >> 20)]
+    TextTooLarge,
+    #[error("it has more summary lines or intervals than the limit of {MAX_SUMMARY_LINES}")]
+    TooManyLines,
+    #[error("its distinct names take more than the limit of {} MiB", MAX_ALL_NAMES_BYTES >> 20)]
+    TooManyNames,
     #[error("not a trace: it has no \"traceEvents\" array")]
     NoEventArray,
     #[error("not a trace: it holds no trace events")]
@@ -61,9 +111,9 @@ pub enum Problem {
     NameTooLong,
     #[error("one JSON value is larger than the limit of {} MiB", MAX_VALUE_BYTES >> 20)]
     ValueTooLarge,
-    #[error("the trace has more events than the limit of {MAX_EVENTS}")]
+    #[error("it has more events or frames than the limit of {MAX_EVENTS}")]
     TooManyEvents,
-    #[error("the trace has more threads than the limit of {MAX_TRACKS}")]
+    #[error("it has more threads or streams than the limit of {MAX_TRACKS}")]
     TooManyTracks,
     #[error("the file inflates by more than the limit of {MAX_INFLATION} times, which no real trace does")]
     TooInflated,

@@ -1,48 +1,170 @@
-//! Files become a [`Capture`]: bytes → text (`gunzip`, `stream`) → tokens (`json`) → events (`chrome`).
+//! Files become [`Capture`]s: bytes → text (`gunzip`, `stream`) → a format, told by content (`sniff`) → its reader.
 
 mod anyps5;
+mod bench;
 mod chrome;
 mod error;
 mod gunzip;
+mod input;
 mod json;
+mod log;
+mod sniff;
+mod stacks;
 mod stream;
+mod summary;
 
 use std::collections::HashSet;
 use std::fs::File;
-use std::io::Read;
-use std::path::Path;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
 
 pub use self::error::{Problem, ReadError};
+pub use self::input::{Input, Run};
+use self::sniff::Format;
+pub use self::stacks::Stacks;
+use self::stream::Stream;
 use crate::{Capture, Warning};
 
+/// Is told how many bytes of how many have been read.
+pub type Progress<'a> = &'a (dyn Fn(u64, u64) + Sync);
+
+/// How to read. The default suits any input.
+#[derive(Clone, Default)]
+pub struct ReadOptions<'a> {
+    /// The summary file of an AnyPS5 trace, if it is not the one beside it.
+    pub summary: Option<PathBuf>,
+    /// The event whose starts divide a trace into frames, in place of `present`.
+    pub frame_marker: Option<String>,
+    /// Which stream of a frame log: its number, or its process, id or swapchain, or several joined by colons.
+    pub stream: Option<String>,
+    /// Whether to keep the arguments and minor events that [`crate::shrink`] copies.
+    pub keeps_details: bool,
+    /// Called as a file is read.
+    pub progress: Option<Progress<'a>>,
+}
+
 impl Capture {
-    /// Reads a trace, plain or gzip. One of AnyPS5's also gets its line from `aps5-summary.jsonl` beside it.
+    /// Reads a file that holds one run, plain or gzip. One of AnyPS5's traces also gets its line from
+    /// `aps5-summary.jsonl` beside it.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, ReadError> {
-        let path = path.as_ref();
-        let capture = File::open(path).map_err(Problem::Io).and_then(|file| read(file, Some(path)));
-        capture.map_err(|problem| ReadError { path: path.to_owned(), problem })
+        Self::read_with(path.as_ref(), &ReadOptions::default())
     }
 
-    /// Reads a trace that is not in a file, plain or gzip.
+    /// Likewise, with options.
+    pub fn read_with(path: &Path, options: &ReadOptions<'_>) -> Result<Self, ReadError> {
+        read_file(path, options)?.into_only().map_err(ReadError::at(path))
+    }
+
+    /// Reads one run that is not in a file, plain or gzip.
     pub fn from_reader(input: impl Read + Send) -> Result<Self, Problem> {
-        read(input, None)
+        let mut content = stream::with_stream(input, |stream| parse(stream, &ReadOptions::default()))??;
+        content.conclude();
+        content.into_only()
     }
 }
 
-fn read(input: impl Read + Send, path: Option<&Path>) -> Result<Capture, Problem> {
-    let (mut capture, mut has_end) = stream::with_stream(input, chrome::read)??.finish();
-    if capture.header.is_none() && !capture.frames.boundaries_ns.is_empty() {
-        has_end = path.is_some_and(|path| anyps5::attach_summary(&mut capture, path));
+/// What one file holds.
+#[derive(Default)]
+struct Content {
+    runs: Vec<Capture>,
+    /// Of a summary file: every interval line, and what was wrong with it.
+    summary_file: Option<(Vec<crate::SummaryLine>, Vec<Warning>)>,
+    /// Whether it is a trace that does not say where its last frame ends.
+    lacks_end: bool,
+    is_trace: bool,
+}
+
+impl Content {
+    fn into_only(mut self) -> Result<Capture, Problem> {
+        let count = self.runs.len();
+        let mut capture = self.runs.pop().filter(|_| count == 1).ok_or(Problem::SeveralRuns(count))?;
+        capture.warnings.extend(self.summary_file.into_iter().flat_map(|(_, warnings)| warnings));
+        Ok(capture)
     }
-    if !has_end && !capture.frames.boundaries_ns.is_empty() {
-        capture.warnings.push(Warning::LastFrameUnknown);
+
+    /// Adds the warnings that follow from the whole of each run.
+    fn conclude(&mut self) {
+        for capture in &mut self.runs {
+            capture.warnings.extend(self.lacks_end.then_some(Warning::LastFrameUnknown));
+            if capture.counters.iter().any(|counter| counter.is_folded_sum(&capture.names)) {
+                capture.warnings.push(Warning::ShortSpansMissing);
+            }
+            for line in capture.summary.iter().chain(&capture.intervals) {
+                let is_unexplained = line.fields.trace_dropped && self.is_trace && capture.losses.is_empty();
+                capture.warnings.extend(is_unexplained.then_some(Warning::TraceDropped));
+                capture.warnings.extend(line.fields.notes.iter().cloned().map(Warning::Note));
+            }
+            let mut said = HashSet::new();
+            capture.warnings.retain(|warning| said.insert(warning.to_string()));
+        }
     }
-    capture.warnings.extend(anyps5::omissions(&capture));
-    if let Some(line) = &capture.summary {
-        capture.warnings.extend(line.fields.trace_dropped.then_some(Warning::TraceDropped));
-        capture.warnings.extend(line.fields.notes.iter().cloned().map(Warning::Note));
+}
+
+fn read_file(path: &Path, options: &ReadOptions<'_>) -> Result<Content, ReadError> {
+    let mut content = open(path, options.progress, |stream| parse(stream, options)).map_err(ReadError::at(path))?;
+    if let [capture] = &mut content.runs[..]
+        && content.is_trace
+        && (capture.header.is_none() || (capture.summary.is_none() && options.summary.is_some()))
+        && options.frame_marker.is_none()
+        && (!capture.frames.boundaries_ns.is_empty() || options.summary.is_some())
+    {
+        content.lacks_end &= !anyps5::attach_summary(capture, path, options.summary.as_deref())?;
     }
-    let mut said = HashSet::new();
-    capture.warnings.retain(|warning| said.insert(warning.to_string()));
-    Ok(capture)
+    content.conclude();
+    Ok(content)
+}
+
+fn parse(mut stream: Stream, options: &ReadOptions<'_>) -> Result<Content, Problem> {
+    let format = sniff::format(&mut stream)?;
+    let is_trace = matches!(format, Format::Trace | Format::BareEvents);
+    let is_log = matches!(format, Format::Table | Format::CapFrameX);
+    let given = [
+        ("--summary", options.summary.is_some() && !is_trace),
+        ("--frame-marker", options.frame_marker.is_some() && !is_trace),
+        ("--stream", options.stream.is_some() && !is_log),
+    ];
+    if let Some((option, _)) = given.into_iter().find(|&(_, is_misplaced)| is_misplaced) {
+        return Err(Problem::Inapplicable { option, input: format.description() });
+    }
+    let (capture, has_end) = match format {
+        Format::Trace | Format::BareEvents => chrome::read(stream, format == Format::BareEvents, options)?.finish()?,
+        Format::Table => (log::read_table(stream, options.stream.as_deref())?, true),
+        Format::CapFrameX => (log::read_capframex(stream, options.stream.as_deref())?, true),
+        Format::Bench => (bench::read(stream)?, true),
+        Format::Summaries => {
+            let (lines, warnings) = summary::lines(stream)?;
+            let intervals = lines.iter().filter(|line| line.fields.interval_start_s.is_some()).cloned().collect();
+            let runs = Some(summary::runs(lines)).filter(|runs| !runs.is_empty()).ok_or(Problem::NoSummaryLines)?;
+            return Ok(Content { runs, summary_file: Some((intervals, warnings)), ..Content::default() });
+        }
+    };
+    Ok(Content { runs: vec![capture], summary_file: None, lacks_end: !has_end, is_trace })
+}
+
+fn open<T>(
+    path: &Path,
+    progress: Option<Progress<'_>>,
+    parse: impl FnOnce(Stream) -> Result<T, Problem>,
+) -> Result<T, Problem> {
+    let file = File::open(path)?;
+    let size = file.metadata()?.len();
+    stream::with_stream(Watched { file, done: 0, size, progress }, parse)?
+}
+
+struct Watched<'a> {
+    file: File,
+    done: u64,
+    size: u64,
+    progress: Option<Progress<'a>>,
+}
+
+impl Read for Watched<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.file.read(buffer)?;
+        self.done += count as u64;
+        if let Some(progress) = self.progress {
+            progress(self.done, self.size);
+        }
+        Ok(count)
+    }
 }

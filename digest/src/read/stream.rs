@@ -6,13 +6,16 @@ use std::thread;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::error::{MAX_VALUE_BYTES, Problem};
+use super::error::{MAX_LINE_BYTES, MAX_VALUE_BYTES, Problem};
 use super::gunzip::{self, Gunzip};
-use super::json::{Cursor, Stop};
+use super::json::{Cursor, Stop, tree};
+use crate::Warning;
 
 /// Large enough to make hand-overs rare, small enough to stay in cache.
 const CHUNK_BYTES: usize = 256 << 10;
 const CHUNKS_AHEAD: usize = 8;
+/// Many times the longest summary line, or the longest preamble of a log.
+const HEAD_BYTES: usize = 200 << 10;
 
 /// Why a piece of text could not be parsed.
 pub(super) enum Interruption {
@@ -22,6 +25,17 @@ pub(super) enum Interruption {
     Damaged(String),
     /// Nothing can be made of the file.
     Fatal(Problem),
+}
+
+impl Interruption {
+    /// What to say beside all that was read before it.
+    pub fn into_warning(self) -> Result<Warning, Problem> {
+        match self {
+            Self::CutOff => Ok(Warning::CutOff),
+            Self::Damaged(cause) => Ok(Warning::Damaged(cause)),
+            Self::Fatal(problem) => Err(problem),
+        }
+    }
 }
 
 impl From<Problem> for Interruption {
@@ -59,7 +73,7 @@ pub(super) fn with_stream<T>(input: impl Read + Send, parse: impl FnOnce(Stream)
 }
 
 /// UTF-8 without a byte-order mark, from whichever encoding a mark declares.
-pub(super) fn decoded(bytes: impl Read) -> impl Read {
+fn decoded(bytes: impl Read) -> impl Read {
     DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
 }
 
@@ -126,6 +140,91 @@ impl Stream {
             Err(Stop::Malformed) => Ok(None),
             next => next.map(Some),
         })
+    }
+
+    /// The start of the text, by which its format is told. Whatever cut it short is met again when it is parsed.
+    pub fn head(&mut self) -> &[u8] {
+        while self.window.len() < HEAD_BYTES && self.advance().is_ok() {}
+        &self.window
+    }
+
+    /// The next line, and whether a line break ended it. CR and LF each end one.
+    pub fn line(&mut self) -> Result<(&[u8], bool), Interruption> {
+        loop {
+            let start = self.parsed;
+            let length = memchr::memchr2(b'\n', b'\r', &self.window[start..]);
+            if length.unwrap_or(self.window.len() - start) > MAX_LINE_BYTES {
+                return Err(Problem::LineTooLong.into());
+            }
+            if let Some(length) = length {
+                self.parsed += length + 1;
+                self.parsed += usize::from(self.window[start + length..].starts_with(b"\r\n"));
+                return Ok((&self.window[start..start + length], true));
+            }
+            match self.advance() {
+                Err(Interruption::CutOff) if !self.window.is_empty() && self.ended_cleanly() => {
+                    self.parsed = self.window.len();
+                    return Ok((&self.window, false));
+                }
+                outcome => outcome?,
+            }
+        }
+    }
+
+    /// All the text that is left, and a warning if it ends early. Like one value, it is held whole.
+    pub fn rest(mut self) -> Result<(Vec<u8>, Option<Warning>), Problem> {
+        loop {
+            match self.advance() {
+                Ok(()) => {}
+                Err(Interruption::Fatal(Problem::ValueTooLarge)) => return Err(Problem::TextTooLarge),
+                Err(end) => return self.warning_at_end(end).map(|warning| (self.window, warning)),
+            }
+        }
+    }
+
+    /// What to say when a text that has no closing bracket runs out.
+    pub fn warning_at_end(&self, end: Interruption) -> Result<Option<Warning>, Problem> {
+        match end {
+            Interruption::CutOff if self.ended_cleanly() => Ok(None),
+            end => end.into_warning().map(Some),
+        }
+    }
+
+    /// Calls `member` with each key of an object, to parse its value. Any other value is skipped.
+    pub fn each_member(
+        &mut self,
+        mut member: impl FnMut(&mut Self, &str) -> Result<(), Interruption>,
+    ) -> Result<(), Interruption> {
+        self.each_within(*b"{}", |stream| {
+            let key = stream.parse(|cursor| Ok(cursor.key()?.decoded()))?;
+            member(stream, &key)
+        })
+    }
+
+    /// Calls `item` to parse each thing between these brackets. Any other value is skipped.
+    pub fn each_within(
+        &mut self,
+        [opening, closing]: [u8; 2],
+        mut item: impl FnMut(&mut Self) -> Result<(), Interruption>,
+    ) -> Result<(), Interruption> {
+        if !self.parse(|cursor| cursor.take(opening))? {
+            return self.skip_value();
+        }
+        let mut has_more = !self.parse(|cursor| cursor.take(closing))?;
+        while has_more {
+            item(self)?;
+            has_more = self.parse(|cursor| Ok(cursor.has_more(closing)? && !cursor.take(closing)?))?;
+        }
+        Ok(())
+    }
+
+    pub fn skip_value(&mut self) -> Result<(), Interruption> {
+        self.parse(|cursor| cursor.scalar().map(drop))
+    }
+
+    /// The next value, as [`tree`] gives it.
+    pub fn small_value(&mut self) -> Result<serde_json::Value, Interruption> {
+        self.parse(|cursor| cursor.raw_value().map(tree))
     }
 
     /// Whether the text ran out where its file did, with every checksum right.

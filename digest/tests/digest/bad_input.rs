@@ -4,7 +4,8 @@ use std::path::Path;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use tempfile::tempdir;
-use trace_digest::{Capture, Comparison, Digest, Problem, report};
+use trace_digest::report::{self, Format};
+use trace_digest::{Answer, Capture, Digest, DigestOptions, Input, Problem, ReadOptions, shrink};
 
 use crate::support::{gzip, run, saved};
 
@@ -26,7 +27,7 @@ fn a_missing_file_or_a_folder_exits_2_with_its_name() {
     let missing = folder.path().join("missing.json.gz");
     assert_refused(&[&missing], &std::fs::File::open(&missing).unwrap_err().to_string());
     assert_refused(&[&saved(folder.path(), "good.json", TRACE), &missing], "cannot read");
-    assert_refused(&[folder.path()], "cannot read");
+    assert_refused(&[tempdir().unwrap().path()], "holds no trace");
 }
 
 #[test]
@@ -72,6 +73,15 @@ fn endless_input_is_refused() {
     let bomb = [gzip("["), gzip(format!("\"{}\",", "a".repeat(1 << 20))).repeat(1000)].concat();
     assert!(matches!(Capture::from_reader(&bomb[..]), Err(Problem::TooInflated)));
 
+    let log = || b"Application,MsBetweenPresents\n".as_slice();
+    assert!(matches!(Capture::from_reader(log().chain(io::repeat(b'1'))), Err(Problem::LineTooLong)));
+    let bomb = [gzip(log()), gzip("a,1\n".repeat(1 << 18)).repeat(1000)].concat();
+    assert!(matches!(Capture::from_reader(&bomb[..]), Err(Problem::TooInflated)));
+    assert!(matches!(Capture::from_reader(b"{\"presents\":1}".chain(io::repeat(b' '))), Err(Problem::TextTooLarge)));
+    assert!(matches!(Capture::from_reader(io::repeat(b'\n')), Err(Problem::ValueTooLarge)));
+    let lines = "{\"presents\":1}\n".repeat(100_001);
+    assert!(matches!(Capture::from_reader(lines.as_bytes()), Err(Problem::TooManyLines)));
+
     let threads: String = (0..=100_000).map(|tid| format!(r#"{{"ph":"E","ts":0,"tid":{tid}}},"#)).collect();
     assert!(matches!(Capture::from_reader(format!("[{threads}").as_bytes()), Err(Problem::TooManyTracks)));
 }
@@ -106,29 +116,78 @@ const VALUES: [&str; 14] = [
     r#""\q""#,
 ];
 
+/// The other formats, likewise.
+const OTHER_TEMPLATES: [&str; 5] = [
+    "//GPU=#\nApplication,ProcessID,MsBetweenPresents,MsGPUBusy,FrameType\na,#,#,#,#\na,1,#,#\n\"b,1,#,#\na,1,#",
+    "os;cpu\n#;#\nfps;frametime;gpu_load;ram_used;elapsed\n#;#;#;#;#\n#;#;#;#;#\n#;#;#;#;#\n#;1,5;#;#;#\n",
+    r#"{"Info":{"GPU":#},"Runs":[{"CaptureData":{"MsBetweenPresents":[#,#,#],"GpuActive":[#,#]}},{"CaptureData":#}]}"#,
+    r#"{"format":"aps5-bench/1","commit":"a","intervals_dropped":#,"intervals":[
+{"start_s":1,"end_s":2,"first_present":18446744073709551615,"gpu_busy_ms":7.5,"frame_us":[0,4294967295]},
+{"start_s":#,"end_s":#,"first_present":#,"gpu_busy_ms":#,"frame_us":[#]}]}"#,
+    r#"{"commit":"a","presents":#,"window":{"ms":#},"frame_ms":{"p50":#,"p90":#,"p99":1,"max":1},"worker_busy_pct":{"w":#}}
+{"commit":"b","presents":18446744073709551615,"interval_start_s":0,"window":{"ms":1e300},"counters":{"c":#},"graphics_track":{"g":#}}
+{"commit":"b","presents":#,"interval_start_s":#,"gpu_busy_ms_per_present":#,"top_phases_ms_per_frame":{"vblank_wait":#}}"#,
+];
+
+/// Reads a file as the command does, writes every report, and shrinks it. Returns whether it could be read.
+fn digests(bytes: &[u8]) -> bool {
+    let folder = tempdir().unwrap();
+    let options = ReadOptions { keeps_details: true, ..ReadOptions::default() };
+    let Ok(input) = Input::read(&saved(folder.path(), "input", bytes), &options) else { return false };
+    let options = DigestOptions::default();
+    let answers = [Answer::of_one(&input, &[], &options), Answer::of_two([&input, &input], &[], &options)];
+    for answer in answers.iter().flatten() {
+        for format in [Format::Text { colour: true }, Format::Markdown, Format::Json, Format::Csv] {
+            report::write(&mut io::sink(), answer, format, 10).unwrap();
+        }
+    }
+    for capture in input.runs.iter().map(|run| &run.capture) {
+        for slice in capture.tracks.iter().flat_map(|track| track.slices.iter()) {
+            assert!(slice.start_ns <= slice.end_ns && slice.self_ns <= slice.duration_ns());
+        }
+        assert!(capture.totals_by_frame().len() >= capture.totals_by_name().len());
+        assert!(Digest::of(capture).threads.iter().all(|thread| thread.busy_pct <= Some(100.0)));
+        for max_bytes in [600, 10_000] {
+            assert!(shrink(capture, max_bytes).iter().all(|shrunk| shrunk.bytes.len() as u64 <= max_bytes));
+        }
+    }
+    true
+}
+
 proptest! {
     #[test]
     fn no_input_panics(
         values in prop::collection::vec(select(&VALUES[..]), TEMPLATE.matches('#').count()),
+        other in prop::option::of(select(&OTHER_TEMPLATES[..])),
         is_ours: bool,
         is_compressed: bool,
-        edits in prop::collection::vec((any::<Index>(), prop_oneof![any::<u8>(), select(&b"{}[]\",:\\"[..])]), 0..3),
+        edits in prop::collection::vec((any::<Index>(), prop_oneof![any::<u8>(), select(&b"{}[]\",:;\n\\"[..])]), 0..3),
+        cut in prop::option::weighted(0.2, any::<Index>()),
     ) {
-        let text = values.iter().fold(TEMPLATE.to_owned(), |text, value| text.replacen('#', value, 1));
+        let text = values.iter().fold(other.unwrap_or(TEMPLATE).to_owned(), |text, value| text.replacen('#', value, 1));
         let text = if is_ours { text } else { text.replace("otherData", "other") };
         let mut bytes = if is_compressed { gzip(text) } else { text.into_bytes() };
         for &(index, byte) in &edits {
             *index.get_mut(&mut bytes) = byte;
         }
-        let Ok(capture) = Capture::from_reader(&bytes[..]) else {
-            prop_assert!(!edits.is_empty());
-            return Ok(());
-        };
-        for slice in capture.tracks.iter().flat_map(|track| track.slices.iter()) {
-            prop_assert!(slice.start_ns <= slice.end_ns && slice.self_ns <= slice.duration_ns());
+        bytes.truncate(cut.map_or(usize::MAX, |cut| cut.index(bytes.len())));
+        prop_assert!(digests(&bytes) || other.is_some() || cut.is_some() || !edits.is_empty());
+    }
+
+    /// Small times make slices touch, nest and overlap in every way, which the search for causes must survive.
+    #[test]
+    fn no_tangle_of_slices_panics(
+        slices in prop::collection::vec((0..4, select(&["a", "b", "wait", "batch"][..]), -2..30, 0..12, 0..3), 0..40),
+        presents in prop::collection::vec((0..3, 0..30), 0..6),
+    ) {
+        let slices = slices.iter().map(|(tid, name, ts, dur, batch)| {
+            format!(r#"{{"ph":"X","tid":{tid},"name":"{name}","ts":{ts}e2,"dur":{dur}e2,"args":{{"batch":{batch}}}}},"#)
+        });
+        let presents = presents.iter().map(|(tid, ts)| format!(r#"{{"ph":"i","name":"present","tid":{tid},"ts":{ts}e2}},"#));
+        let text = format!(r#"[{}{{"ph":"M","tid":3,"name":"thread_name","args":{{"name":"gpu"}}}}]"#, String::from_iter(slices.chain(presents)));
+        prop_assert!(digests(text.as_bytes()));
+        for cause in Digest::of(&crate::support::capture(text)).slowest_frames.iter().flat_map(|frame| &frame.cause) {
+            prop_assert_ne!(&cause.name, "wait");
         }
-        prop_assert!(capture.totals_by_frame().len() >= capture.totals_by_name().len());
-        report::write_digest(&mut io::sink(), "", capture.identity(), &Digest::of(&capture)).unwrap();
-        report::write_json(&mut io::sink(), &Comparison::of(&capture, &capture)).unwrap();
     }
 }

@@ -4,7 +4,9 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 use trace_digest::{Capture, Digest, Warning};
 
-use crate::support::{capture, gzip, shared, totals_ms};
+use crate::support::{
+    assert_percentiles, capture, corpus, gzip, json_of, json_with, refusal, saved, totals_ms, warns_of,
+};
 
 const PLAIN: &str = r#"{"traceEvents":[
 {"name":"outer é","ph":"X","ts":1000,"dur":9000,"pid":1,"tid":2},
@@ -81,12 +83,13 @@ fn of_slices_with_equal_times_the_first_is_the_parent() {
 
 #[test]
 fn public_traces_give_the_figures_of_an_independent_script() {
-    let Some(corpus) = shared("corpus") else { return };
-    let expected: Value = serde_json::from_slice(&std::fs::read(corpus.join("expected.json")).unwrap()).unwrap();
-    let files: Vec<_> = expected.as_object().unwrap().iter().filter(|(file, _)| file.starts_with("chrome/")).collect();
-    assert!(!files.is_empty());
-    for (file, expected) in files {
-        let capture = Capture::read(corpus.join(file)).unwrap();
+    for (path, expected) in corpus("chrome/") {
+        let (capture, file) = (Capture::read(&path).unwrap(), path.display());
+        if let Some(marker) = expected.get("frame_marker") {
+            let report = json_with(&path, &["--frame-marker", marker["name"].as_str().unwrap()]);
+            assert_eq!(report["frames"], marker["markers"].as_u64().unwrap() - 1, "{file}");
+            assert_percentiles(&report, marker);
+        }
         let digest = Digest::of(&capture);
         assert_eq!(expected["slices"], digest.slices, "{file}");
         let threads = capture.tracks.iter().filter(|track| track.slices.count() > 0);
@@ -99,6 +102,66 @@ fn public_traces_give_the_figures_of_an_independent_script() {
             assert!(error_ms <= phase.count as f64 * 1e-6, "{file}: {top} and {phase:?}");
         }
     }
+}
+
+#[test]
+fn events_need_no_array_around_them() {
+    let lines = PLAIN.lines().filter(|line| line.contains("\"ph\"")).map(|line| line.trim_end_matches(','));
+    assert_plain(&capture(Vec::from_iter(lines).join("\n")), &[]);
+}
+
+#[test]
+fn async_spans_and_counters_are_reported_and_are_no_slices() {
+    let report = json_of(
+        r#"[{"ph":"e","name":"load","cat":"a","id":"0x1","pid":1,"tid":2,"ts":5000},
+            {"ph":"b","name":"load","cat":"a","id":"0x1","pid":1,"tid":1,"ts":1000},
+            {"ph":"b","name":"load","cat":"a","id":"0x1","pid":2,"tid":1,"ts":2000},
+            {"ph":"S","name":"old","id":7,"pid":1,"ts":0},{"ph":"F","name":"old","id":7,"pid":2,"ts":1000},
+            {"ph":"s","name":"flow","id":1,"ts":0},{"ph":"f","name":"flow","id":1,"ts":9},
+            {"ph":"C","name":"heap","pid":1,"tid":2,"ts":60000000,"args":{"used":"8"}},
+            {"ph":"C","name":"heap","pid":1,"tid":1,"ts":0,"args":{"used":2}}]"#,
+    );
+    let spans = json!([{"name": "load", "count": 1, "total_ms": 4.0}, {"name": "old", "count": 1, "total_ms": 1.0}]);
+    assert_eq!((&report["async_spans"], &report["slices"]), (&spans, &json!(0)));
+    let counter = json!({
+        "name": "heap used", "is_bytes": false, "first": 2.0, "last": 8.0, "min": 2.0, "max": 8.0,
+        "change_per_minute": 6.0, "trend": [2.0, 8.0],
+    });
+    assert_eq!(report["counters"], json!([counter]));
+    assert_eq!((&report["frame_ms"], &report["bound_by"]), (&Value::Null, &json!("unknown")));
+}
+
+#[test]
+fn the_presents_of_one_process_make_the_frames() {
+    let present = |(pid, ts)| json!({"ph": "i", "name": "present", "pid": pid, "ts": ts});
+    let report = json_of(json!([(1, 0), (2, 1000), (2, 3000), (1, 4000), (2, 5000)].map(present)).to_string());
+    assert_eq!((&report["frames"], &report["frame_ms"]["max"]), (&json!(2), &json!(2.0)));
+    assert!(warns_of(&report, "other processes were ignored: 2"));
+}
+
+#[test]
+fn a_trace_from_tracing_chrome_is_read() {
+    use tracing_subscriber::layer::SubscriberExt as _;
+
+    let folder = tempfile::tempdir().unwrap();
+    let path = saved(folder.path(), "trace.json", "");
+    let (layer, guard) = tracing_chrome::ChromeLayerBuilder::new().file(&path).include_args(true).build();
+    tracing::subscriber::with_default(tracing_subscriber::registry().with(layer), || {
+        for number in 0..4 {
+            let _frame = tracing::info_span!("frame", number).entered();
+            tracing::info!("between");
+            (0..3).for_each(|_| drop(tracing::info_span!("draw").entered()));
+        }
+    });
+    drop(guard);
+
+    let capture = Capture::read(&path).unwrap();
+    let totals = capture.totals_by_name();
+    assert_eq!((totals["frame"].count, totals["draw"].count), (4, 12));
+    assert_eq!(totals["frame"].self_ns, totals["frame"].total_ns - totals["draw"].total_ns);
+    assert!(warns_of(&json_with(&path, &[]), "\"frame\" recurs"));
+    assert_eq!(json_with(&path, &["--frame-marker", "frame"])["frames"], 3);
+    assert!(refusal(&path, &["--frame-marker", "flip"]).contains("no event is named \"flip\""));
 }
 
 proptest! {

@@ -3,7 +3,12 @@
 
 mod anyps5;
 mod bad_input;
+mod causes;
 mod chrome;
 mod comparison;
+mod logs;
 mod ours;
+mod outputs;
+mod shrink;
+mod summaries;
 mod support;

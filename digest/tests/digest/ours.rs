@@ -1,9 +1,9 @@
 use frametrace_format::{Argument, CounterUnit, EndedBy, Mark, Nesting, Slice, Summary, Trailer, Value};
 use proptest::prelude::*;
-use tempfile::tempdir;
+
 use trace_digest::{Capture, Digest, Warning};
 
-use crate::support::{GPU, MAIN, MS, capture, ended, header, saved, span, started, text_report, totals_ms};
+use crate::support::{GPU, MAIN, MS, capture, ended, header, span, started, totals_ms};
 
 #[test]
 fn frames_run_to_the_window_s_end() {
@@ -179,30 +179,6 @@ fn a_trace_cut_at_any_byte_is_never_taken_for_whole() {
         slices = Digest::of(&capture).slices;
     }
     assert_eq!(slices, 20);
-}
-
-#[test]
-fn the_text_report_shows_names_as_text() {
-    let mut writer = started(&header(), &[0, 10]);
-    writer.slice(&span("\u{1b}[31mred\nline", MAIN, 1, 3)).unwrap();
-    writer.slice(&Slice { is_wait: true, ..span("fence", MAIN, 3, 9) }).unwrap();
-    writer.mark(0, 0, &Mark::Note { text: "\u{7}".into() }).unwrap();
-    let folder = tempdir().unwrap();
-    let report = text_report(&[&saved(folder.path(), "a", ended(writer, 30))]);
-    let expected = r"
-Frames      2 in 0.030 s
-Frame time  p50 20.000  p90 20.000  p99 20.000  max 20.000  mean 15.000 ms
-GPU busy    n/a
-
-Largest phases, ms per frame
-      total        self       count  name
-      3.000       3.000           1  fence (wait)
-      1.000       1.000           1  \u{1b}[31mred\nline
-
-warning: recorder's note: \u{7}
-warning: p99 is just the slowest frame: it takes more than 100 frames, and there are 2
-";
-    assert_eq!(report.split_once('\n').unwrap().1, expected);
 }
 
 proptest! {

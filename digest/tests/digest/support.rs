@@ -92,3 +92,48 @@ pub fn shared(path: &str) -> Option<PathBuf> {
     }
     found.exists().then_some(found)
 }
+
+fn with_flags<'a>(input: &'a Path, flags: &[&'a str]) -> Vec<&'a Path> {
+    [input].into_iter().chain(flags.iter().map(|&flag| Path::new(flag))).collect()
+}
+
+pub fn text_with(input: &Path, flags: &[&str]) -> String {
+    text_report(&with_flags(input, flags))
+}
+
+pub fn json_with(input: &Path, flags: &[&str]) -> Value {
+    json_report(&with_flags(input, flags))
+}
+
+/// The JSON report on a file that holds these bytes, under a name that says nothing.
+pub fn json_of(bytes: impl AsRef<[u8]>) -> Value {
+    json_report(&[&saved(tempfile::tempdir().unwrap().path(), "input", bytes)])
+}
+
+/// The message of a command that must end with the status for bad input.
+#[track_caller]
+pub fn refusal(input: &Path, flags: &[&str]) -> String {
+    let output = run(&with_flags(input, flags));
+    assert_eq!((output.status.code(), output.stdout.len()), (Some(2), 0));
+    String::from_utf8(output.stderr).unwrap()
+}
+
+/// The entries of the public corpus's `expected.json` under one folder, with their files.
+pub fn corpus(folder: &str) -> Vec<(PathBuf, Value)> {
+    let Some(corpus) = shared("corpus") else { return Vec::new() };
+    let expected: serde_json::Map<_, _> =
+        serde_json::from_slice(&std::fs::read(corpus.join("expected.json")).unwrap()).unwrap();
+    let entries = expected.into_iter().filter(|(file, _)| file.starts_with(folder));
+    let entries: Vec<_> = entries.map(|(file, expected)| (corpus.join(file), expected)).collect();
+    assert!(!entries.is_empty());
+    entries
+}
+
+/// `expected` has a report's percentiles under the keys `p50_ms` and so on.
+#[track_caller]
+pub fn assert_percentiles(report: &Value, expected: &Value) {
+    for rank in ["p50", "p90", "p99", "max"] {
+        let error_ms = report["frame_ms"][rank].as_f64().unwrap() - expected[format!("{rank}_ms")].as_f64().unwrap();
+        assert!(error_ms.abs() < 1e-3, "{} is not {expected}", report["frame_ms"]);
+    }
+}

@@ -4,9 +4,12 @@ use foldhash::{HashMap, HashSet};
 use frametrace_format::{EndedBy, names};
 use indexmap::IndexMap;
 
+use super::asynchronous::AsyncEdges;
 use super::event::{Event, Id};
+use super::frames::{FrameMarks, Present};
 use super::track::{Edge, TrackBuilder, Unpaired};
-use crate::read::error::{MAX_EVENTS, MAX_NAME_BYTES, MAX_TRACKS, Problem};
+use crate::capture::TEXT_BATCHES;
+use crate::read::error::{BYTES_PER_NAME, MAX_ALL_NAMES_BYTES, MAX_EVENTS, MAX_NAME_BYTES, MAX_TRACKS, Problem};
 use crate::read::json::Text;
 use crate::{Capture, Counter, NameId, Slice, Warning};
 
@@ -21,15 +24,16 @@ enum IdKey {
 pub(in crate::read) struct Builder {
     pub(super) capture: Capture,
     pub(super) tracks: Vec<TrackBuilder>,
-    /// Each `present`'s time and number.
-    pub(super) presents: Vec<(i64, Option<u64>)>,
-    pub(super) window_end_ns: Option<i64>,
+    pub(super) frames: FrameMarks,
+    pub(super) keeps_details: bool,
+    async_edges: AsyncEdges,
+    names_bytes: usize,
     /// Untimed batches by reason.
     pub(super) untimed: IndexMap<String, u64>,
     pub(super) unusable_events: u64,
     /// Names of instants that were found not to be marks.
     pub(super) plain_instants: HashSet<NameId>,
-    events: u64,
+    pub(super) events: u64,
     /// By the bytes in the file, which spares decoding a name each time.
     names_by_spelling: HashMap<Box<[u8]>, NameId>,
     tracks_by_id: HashMap<(IdKey, IdKey), usize>,
@@ -44,27 +48,69 @@ impl Builder {
     }
 
     #[inline(always)]
-    pub(super) fn add(&mut self, event: &Event<'_>) -> Result<(), Problem> {
+    pub(super) fn add(&mut self, event: &Event<'_>, json: &[u8]) -> Result<(), Problem> {
         self.events += u64::from(event.phase != 0);
         if self.events > MAX_EVENTS {
             return Err(Problem::TooManyEvents);
         }
+        if self.frames.marker.is_some() {
+            self.add_marker(event)?;
+        }
         match (event.phase, event.at_ns, event.duration_ns) {
             (b'X', Some(start_ns), Some(duration_ns @ 0..)) => self.add_slice(event, start_ns, duration_ns)?,
             (b'B', Some(at_ns), _) => {
-                let edge = Edge::Begin { name: self.name(event.name)?, is_wait: event.category.is(names::WAIT) };
+                let (name, arguments) = (self.name(event.name)?, self.keep_arguments(event));
+                let edge = Edge::Begin { name, is_wait: event.category.is(names::WAIT), arguments };
                 self.track(event)?.edges.push((at_ns, edge));
             }
             (b'E', Some(at_ns), _) => self.track(event)?.edges.push((at_ns, Edge::End)),
-            (b'i' | b'I', Some(at_ns), _) => self.add_instant(event, at_ns)?,
+            (b'i' | b'I', Some(at_ns), _) => self.add_instant(event, at_ns, json)?,
             (b'C', Some(at_ns), _) => self.add_counter(event, at_ns)?,
             (b'X' | b'B' | b'E' | b'i' | b'I' | b'C', ..) => self.unusable_events += 1,
             (0, Some(_), _) => self.unusable_events += 1,
             (b'M', ..) if event.name.is("thread_name") => self.name_track(event)?,
-            // Async, flow, sample and object events are not time spent on a thread.
-            _ => {}
+            (b'M', ..) | (_, None, _) => {}
+            (_, Some(at_ns), _) => self.add_other(event, at_ns, json)?,
         }
         Ok(())
+    }
+
+    /// Async, flow, sample and object events are not time spent on a thread.
+    #[inline(never)]
+    fn add_other(&mut self, event: &Event<'_>, at_ns: i64, json: &[u8]) -> Result<(), Problem> {
+        if let b'b' | b'e' | b'S' | b'F' = event.phase {
+            let name = self.name(event.name)?;
+            self.async_edges.add(event, name, at_ns);
+        }
+        self.keep_event(event, at_ns, json)
+    }
+
+    #[inline(never)]
+    fn add_marker(&mut self, event: &Event<'_>) -> Result<(), Problem> {
+        if let (b'X' | b'B' | b'i' | b'I' | b'R' | b'b' | b'S' | b'n', Some(at_ns)) = (event.phase, event.at_ns)
+            && self.frames.marker.as_ref().is_some_and(|marker| event.name.is(marker))
+        {
+            let track = self.track_index(event)? as u32;
+            self.frames.marked.push(Present { at_ns, number: None, track });
+        }
+        Ok(())
+    }
+
+    pub(super) fn keep_event(&mut self, event: &Event<'_>, at_ns: i64, json: &[u8]) -> Result<(), Problem> {
+        if self.keeps_details {
+            let track = self.track_index(event)?;
+            self.capture.details.events.push((track, at_ns, json.into()));
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn keep_arguments(&mut self, event: &Event<'_>) -> u32 {
+        if !self.keeps_details {
+            return 0;
+        }
+        let kept = &mut self.capture.details.arguments;
+        1 + kept.get_index_of(event.arguments).unwrap_or_else(|| kept.insert_full(event.arguments.into()).0) as u32
     }
 
     #[inline(always)]
@@ -74,7 +120,12 @@ impl Builder {
             start_ns,
             end_ns: start_ns + duration_ns,
             self_ns: event.self_ns.map_or(Slice::IMPLIED_SELF, |ns| ns.clamp(0, duration_ns).cast_unsigned()),
-            batch: event.batch,
+            batch: match event.batch {
+                Ok(number) => number,
+                Err(text) if text.raw.is_empty() || text.raw == b"null" => 0,
+                Err(text) => TEXT_BATCHES + self.name(text)?.index() as u64,
+            },
+            arguments: self.keep_arguments(event),
             is_wait: event.category.is(names::WAIT),
             ended_by: event.by_batch.map(EndedBy::Batch),
         };
@@ -95,7 +146,9 @@ impl Builder {
     fn add_counter(&mut self, event: &Event<'_>, at_ns: i64) -> Result<(), Problem> {
         let (track, name) = (self.track_index(event)?, self.name(event.name)?);
         for (key, json) in event.each_argument() {
-            let Ok(value) = serde_json::from_slice(json) else { continue };
+            // Bazel quotes its values.
+            let Ok(value) = serde_json::from_slice(unquoted(json)) else { continue };
+            self.events += 1;
             let series = self.name(key)?;
             let counters = &mut self.capture.counters;
             let index = *self.counters_by_key.entry((track, name, series)).or_insert_with(|| {
@@ -129,6 +182,10 @@ impl Builder {
     #[cold]
     fn new_name(&mut self, text: Text<'_>) -> Result<NameId, Problem> {
         let name = self.capture.names.intern(&bounded(text)?);
+        self.names_bytes += BYTES_PER_NAME + text.raw.len();
+        if self.names_bytes > MAX_ALL_NAMES_BYTES {
+            return Err(Problem::TooManyNames);
+        }
         self.names_by_spelling.insert(text.raw.into(), name);
         Ok(name)
     }
@@ -140,7 +197,7 @@ impl Builder {
     }
 
     #[inline(always)]
-    fn track_index(&mut self, event: &Event<'_>) -> Result<usize, Problem> {
+    pub(super) fn track_index(&mut self, event: &Event<'_>) -> Result<usize, Problem> {
         let ids = (self.id_key(event.process)?, self.id_key(event.thread)?);
         match self.last_track {
             Some((last, index)) if last == ids => Ok(index),
@@ -176,20 +233,21 @@ impl Builder {
     }
 
     /// The capture, and whether the trace said where its last frame ends.
-    pub fn finish(mut self) -> (Capture, bool) {
+    pub fn finish(self) -> Result<(Capture, bool), Problem> {
         let mut capture = self.capture;
         let mut unpaired = Unpaired::default();
         for builder in self.tracks {
             let thread = &builder.track.name;
-            if builder.events_lost > 0 {
-                capture.warnings.push(Warning::EventsLost { thread: thread.clone(), count: builder.events_lost });
-            }
             if builder.has_raised_threshold {
                 capture.warnings.push(Warning::FoldThresholdRaised(thread.clone()));
             }
             capture.tracks.push(builder.finish(&mut unpaired));
         }
 
+        for loss in &capture.losses {
+            let thread = capture.tracks[loss.track].name.clone();
+            capture.warnings.push(Warning::EventsLost { thread, count: loss.count });
+        }
         capture.has_untimed_batches = !self.untimed.is_empty();
         capture.warnings.extend(self.untimed.into_iter().map(|(reason, count)| Warning::GpuUntimed { reason, count }));
         let counted = |count, warning: fn(u64) -> Warning| (count > 0).then(|| warning(count));
@@ -197,16 +255,14 @@ impl Builder {
         capture.warnings.extend(counted(unpaired.begins, Warning::UnclosedSlices));
         capture.warnings.extend(counted(unpaired.ends, Warning::StrayEnds));
 
-        self.presents.sort_unstable();
-        let numbers = self.presents.array_windows().filter_map(|[(_, number), (_, next)]| number.zip(*next));
-        let gaps = numbers.filter(|&(number, next)| next.wrapping_sub(number) != 1).count();
-        capture.warnings.extend(counted(gaps as u64, Warning::PresentGaps));
-        capture.frames.first_present = self.presents.first().and_then(|&(_, number)| number).unwrap_or(0);
-        let starts = self.presents.into_iter().map(|(at_ns, _)| at_ns);
-        let starts = starts.filter(|&at_ns| self.window_end_ns.is_none_or(|end_ns| at_ns < end_ns));
-        capture.frames.boundaries_ns = starts.chain(self.window_end_ns).collect();
-        (capture, self.window_end_ns.is_some())
+        capture.async_spans = self.async_edges.totals();
+        let has_end = self.frames.finish(&mut capture)?;
+        Ok((capture, has_end))
     }
+}
+
+fn unquoted(json: &[u8]) -> &[u8] {
+    if let [b'"', text @ .., b'"'] = json { text } else { json }
 }
 
 fn bounded(name: Text<'_>) -> Result<String, Problem> {

@@ -23,7 +23,9 @@ pub(super) struct Event<'a> {
     pub by_ns: Option<i64>,
     pub by_batch: Option<u64>,
     /// `args.batch`, or 0.
-    pub batch: u64,
+    pub batch: Id<'a>,
+    /// The JSON text of `id` or `id2`.
+    pub async_id: &'a [u8],
     /// The JSON text of `args`, which is well formed.
     pub arguments: &'a [u8],
 }
@@ -42,6 +44,7 @@ enum Key {
     ByThread,
     ByTime,
     ByBatch,
+    Id,
     Other,
 }
 
@@ -64,7 +67,7 @@ impl Key {
         recognize!(
             "name" => Name, "ph" => Phase, "ts" => At, "dur" => Duration, "pid" => Process, "tid" => Thread,
             "args" => Arguments, "cat" => Category, "self" => SelfTime, "until" => Until, "by_tid" => ByThread,
-            "by_ts" => ByTime, "by_batch" => ByBatch
+            "by_ts" => ByTime, "by_batch" => ByBatch, "id" => Id, "id2" => Id
         )
     }
 }
@@ -99,7 +102,8 @@ impl<'a> Event<'a> {
         by_thread: None,
         by_ns: None,
         by_batch: None,
-        batch: 0,
+        batch: Ok(0),
+        async_id: b"",
         arguments: b"{}",
     };
 
@@ -125,6 +129,7 @@ impl<'a> Event<'a> {
                 Key::ByThread => self.by_thread = cursor.whole_number()?.ok(),
                 Key::ByTime => self.by_ns = cursor.microseconds()?,
                 Key::ByBatch => self.by_batch = cursor.whole_number()?.ok(),
+                Key::Id => self.async_id = cursor.raw_value()?,
                 Key::Other => drop(cursor.scalar()?),
             }
             has_more = cursor.has_more(b'}')?;
@@ -142,7 +147,7 @@ impl<'a> Event<'a> {
         let mut has_more = !cursor.take(b'}')?;
         while has_more {
             if cursor.take_exactly(&BATCH_KEY) || cursor.key()?.is(names::BATCH) {
-                self.batch = cursor.whole_number()?.unwrap_or(0);
+                self.batch = cursor.whole_number()?;
             } else {
                 cursor.scalar()?;
             }

@@ -5,22 +5,26 @@ use serde_json::json;
 
 use super::Builder;
 use super::event::Event;
+use super::frames::Present;
 use crate::read::error::Problem;
 use crate::read::json::{tree, whole_number};
-use crate::{Folded, GpuSettled, Warning};
+use crate::{Folded, GpuSettled, Loss, Warning};
 
 impl Builder {
     #[inline(never)]
-    pub(super) fn add_instant(&mut self, event: &Event<'_>, at_ns: i64) -> Result<(), Problem> {
+    pub(super) fn add_instant(&mut self, event: &Event<'_>, at_ns: i64, json: &[u8]) -> Result<(), Problem> {
         let name = self.name(event.name)?;
         let number = |key| event.argument(key).and_then(|text| whole_number(&text.bytes()));
         match &self.capture.names[name] {
-            names::PRESENT => self.presents.push((at_ns, number(names::PRESENT))),
-            "trace buffer full" => self.add_loss(event, Some(at_ns), number("events_lost"))?,
-            "trace snapshot events omitted" => {
-                self.add_loss(event, Some(at_ns), number("events_omitted_in_snapshot"))?;
+            names::PRESENT => {
+                let (number, track) = (number(names::PRESENT), self.track_index(event)?);
+                self.frames.presents.push(Present { at_ns, number, track: track as u32 });
             }
-            "trace buffer overwritten" => self.add_loss(event, None, number("events_overwritten"))?,
+            "trace buffer full" => self.add_loss(event, at_ns, false, number("events_lost"))?,
+            "trace snapshot events omitted" => {
+                self.add_loss(event, at_ns, false, number("events_omitted_in_snapshot"))?;
+            }
+            "trace buffer overwritten" => self.add_loss(event, at_ns, true, number("events_overwritten"))?,
             names::FOLDED => self.add_folded(event, at_ns)?,
             // The header may come last, in a file that was saved again, so any instant may be a mark.
             other => match (!self.plain_instants.contains(&name)).then(|| mark(other, event.arguments)).flatten() {
@@ -28,18 +32,23 @@ impl Builder {
                 None => {
                     self.plain_instants.insert(name);
                     self.track(event)?.track.instants.push((at_ns, name));
+                    self.keep_event(event, at_ns, json)?;
                 }
             },
         }
         Ok(())
     }
 
-    /// Without a time from which events are missing, it is the oldest that were lost.
-    fn add_loss(&mut self, event: &Event<'_>, from_ns: Option<i64>, count: Option<u64>) -> Result<(), Problem> {
-        let builder = self.track(event)?;
-        builder.events_lost = builder.events_lost.saturating_add(count.unwrap_or(1));
-        builder.was_overwritten |= from_ns.is_none();
-        builder.track.lost_after_ns = builder.track.lost_after_ns.into_iter().chain(from_ns).min();
+    fn add_loss(&mut self, event: &Event<'_>, at_ns: i64, is_oldest: bool, count: Option<u64>) -> Result<(), Problem> {
+        let (track, count @ 1..) = (self.track_index(event)?, count.unwrap_or(1)) else { return Ok(()) };
+        self.capture.losses.push(Loss { track, at_ns, count, is_oldest });
+        let builder = &mut self.tracks[track];
+        if is_oldest {
+            builder.was_overwritten = true;
+            builder.track.lost_before_ns = event.until_ns;
+        } else {
+            builder.track.lost_after_ns = Some(builder.track.lost_after_ns.unwrap_or(at_ns).min(at_ns));
+        }
         Ok(())
     }
 
@@ -50,6 +59,7 @@ impl Builder {
                 self.unusable_events += u64::from(self.capture.header.is_some());
                 continue;
             };
+            self.events += 1;
             let totals = Totals { count, total_ns, self_ns };
             let folded = Folded { name: self.name(key)?, at_ns, until_ns: event.until_ns, is_wait, totals };
             self.track(event)?.track.folded.push(folded);
@@ -61,7 +71,7 @@ impl Builder {
         let capture = &mut self.capture;
         match mark {
             Mark::WindowEnd { cut_short } => {
-                self.window_end_ns = Some(at_ns);
+                self.frames.end_ns = Some(at_ns);
                 capture.warnings.extend(cut_short.then_some(Warning::CutShort));
             }
             Mark::GpuSettled { frames, busy_ns } => capture.gpu_settled = Some(GpuSettled { frames, busy_ns }),

@@ -1,7 +1,9 @@
 //! Chrome trace-event JSON, from any producer: a bare array of events, or an object with one under `traceEvents`.
 
+mod asynchronous;
 mod builder;
 mod event;
+mod frames;
 mod instants;
 mod track;
 
@@ -11,30 +13,31 @@ use serde_json::Value;
 
 pub(super) use self::builder::Builder;
 use self::event::Event;
+use super::ReadOptions;
 use super::error::Problem;
-use super::json::{Cursor, Stop, tree};
+use super::json::{Cursor, Stop};
 use super::stream::{Interruption, Stream};
 use crate::{SummaryLine, Warning};
 
-/// Reads every event that precedes the end of the text, or any damage to it.
-pub(super) fn read(mut stream: Stream) -> Result<Builder, Problem> {
+/// Reads every event that precedes the end of the text, or any damage to it. Bare events have no array around
+/// them.
+pub(super) fn read(mut stream: Stream, is_bare: bool, options: &ReadOptions<'_>) -> Result<Builder, Problem> {
     let mut builder = Builder::default();
-    match stream.peek() {
-        Ok(Some(b'{' | b'[')) => {}
-        Ok(_) => return Err(Problem::NotJson),
-        Err(Interruption::CutOff) if stream.ended_cleanly() => return Err(Problem::Empty),
-        // Reading the document meets the same failure.
-        Err(_) => {}
-    }
-    let outcome = read_document(&mut stream, &mut builder).and_then(|()| read_to_end(&mut stream));
+    builder.frames.marker = options.frame_marker.clone();
+    builder.keeps_details = options.keeps_details;
+    let outcome = if is_bare {
+        read_events(&mut stream, &mut builder).map(|()| None)
+    } else {
+        read_document(&mut stream, &mut builder).and_then(|()| read_to_end(&mut stream))
+    };
     let warning = match (outcome, builder.has_events()) {
         (Err(Interruption::Fatal(problem)), _) => return Err(problem),
         (Ok(_), false) => return Err(Problem::NoEvents),
         (Err(Interruption::CutOff), false) => return Err(Problem::CutOffBeforeEvents),
         (Err(Interruption::Damaged(cause)), false) => return Err(Problem::DamagedBeforeEvents(cause)),
         (Ok(warning), true) => warning,
-        (Err(Interruption::CutOff), true) => Some(Warning::CutOff),
-        (Err(Interruption::Damaged(cause)), true) => Some(Warning::Damaged(cause)),
+        (Err(Interruption::CutOff), true) if is_bare && stream.peek().is_err() && stream.ended_cleanly() => None,
+        (Err(interruption), true) => Some(interruption.into_warning()?),
     };
     builder.capture.warnings.splice(..0, warning);
     Ok(builder)
@@ -44,21 +47,22 @@ fn read_document(stream: &mut Stream, builder: &mut Builder) -> Result<(), Inter
     if stream.parse(|cursor| cursor.take(b'['))? {
         return read_events(stream, builder);
     }
-    stream.parse(|cursor| cursor.expect(b'{'))?;
     let mut has_event_array = false;
-    let mut has_more = !stream.parse(|cursor| cursor.take(b'}'))?;
-    while has_more {
-        match stream.parse(|cursor| Ok(cursor.key()?.decoded()))?.as_str() {
+    stream.each_member(|stream, key| {
+        match key {
             "traceEvents" if stream.parse(|cursor| cursor.take(b'['))? => {
                 has_event_array = true;
                 read_events(stream, builder)?;
             }
-            "otherData" => builder.capture.header = header(&stream.parse(small_value)?)?,
-            "summary" => builder.capture.summary = SummaryLine::from_json(stream.parse(small_value)?),
-            _ => stream.parse(|cursor| cursor.scalar().map(drop))?,
+            "otherData" => builder.capture.header = header(&stream.small_value()?)?,
+            "summary" => builder.capture.summary = SummaryLine::from_json(stream.small_value()?),
+            "durations" if builder.keeps_details => builder.capture.details.durations = stream.small_value()?,
+            // The fork of AnyPS5 that writes this also writes the closing present.
+            "capture" => builder.frames.last_closes = stream.small_value()?.get("declared_window_closed").is_some(),
+            _ => stream.skip_value()?,
         }
-        has_more = stream.parse(|cursor| Ok(cursor.has_more(b'}')? && !cursor.take(b'}')?))?;
-    }
+        Ok(())
+    })?;
     if has_event_array { Ok(()) } else { Err(Problem::NoEventArray.into()) }
 }
 
@@ -80,10 +84,10 @@ fn add_events(cursor: &mut Cursor<'_>, parsed: &mut usize, builder: &mut Builder
         if cursor.take(b']')? {
             return Ok(Ok(()));
         }
-        let mut event = Event::EMPTY;
+        let (start, mut event) = (cursor.position(), Event::EMPTY);
         event.parse(cursor)?;
         *parsed = cursor.position();
-        if let Err(problem) = builder.add(&event) {
+        if let Err(problem) = builder.add(&event, cursor.since(start)) {
             return Ok(Err(problem));
         }
     }
@@ -97,10 +101,6 @@ fn read_to_end(stream: &mut Stream) -> Result<Option<Warning>, Interruption> {
         Err(Interruption::Damaged(cause)) => Err(Problem::Corrupt(cause).into()),
         Err(interruption) => Err(interruption),
     }
-}
-
-fn small_value(cursor: &mut Cursor<'_>) -> Result<Value, Stop> {
-    cursor.raw_value().map(tree)
 }
 
 fn header(other_data: &Value) -> Result<Option<Header>, Problem> {

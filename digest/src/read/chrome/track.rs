@@ -5,7 +5,7 @@ use crate::{NameId, Slice, Track};
 /// A `B` or an `E` event.
 #[derive(Clone, Copy)]
 pub(super) enum Edge {
-    Begin { name: NameId, is_wait: bool },
+    Begin { name: NameId, is_wait: bool, arguments: u32 },
     End,
 }
 
@@ -21,8 +21,6 @@ pub(super) struct TrackBuilder {
     pub track: Track,
     /// Paired at the end, since they may come in any order.
     pub edges: Vec<(i64, Edge)>,
-    /// The events that the recorder says it lost.
-    pub events_lost: u64,
     /// Whether the lost events are the oldest.
     pub was_overwritten: bool,
     pub has_raised_threshold: bool,
@@ -51,11 +49,11 @@ impl TrackBuilder {
         self.edges.sort_by_key(|&(at_ns, _)| at_ns);
         let mut begun = Vec::new();
         for (at_ns, edge) in self.edges {
-            if let Edge::Begin { name, is_wait } = edge {
-                begun.push((at_ns, name, is_wait));
-            } else if let Some((start_ns, name, is_wait)) = begun.pop() {
+            if let Edge::Begin { name, is_wait, arguments } = edge {
+                begun.push((at_ns, name, is_wait, arguments));
+            } else if let Some((start_ns, name, is_wait, arguments)) = begun.pop() {
                 let self_ns = Slice::IMPLIED_SELF;
-                slices.push(&Slice { name, start_ns, end_ns: at_ns, self_ns, is_wait, ..Slice::default() });
+                slices.push(&Slice { name, start_ns, end_ns: at_ns, self_ns, is_wait, arguments, ..Slice::default() });
             } else {
                 unpaired.ends += 1;
             }
@@ -63,7 +61,8 @@ impl TrackBuilder {
         unpaired.begins += begun.len() as u64;
 
         slices.settle();
-        if self.was_overwritten {
+        self.track.folded.sort_by_key(|folded| folded.at_ns);
+        if self.was_overwritten && self.track.lost_before_ns.is_none() {
             self.track.lost_before_ns = Some(slices.iter().next().map_or(i64::MAX, |oldest| oldest.end_ns));
         }
         self.track

@@ -91,7 +91,9 @@ impl<'a> Cursor<'a> {
     }
 
     /// Any value, as its JSON text.
+    #[inline(always)]
     pub fn raw_value(&mut self) -> Result<&'a [u8], Stop> {
+        self.peek()?;
         let start = self.position();
         self.scalar()?;
         Ok(self.since(start))

@@ -1,0 +1,107 @@
+//! Finds what ended a pause: by a recorded link, by a batch's id, or by timing.
+
+use std::ops::Range;
+
+use super::path::{Walk, length_ns};
+use crate::analyze::roles::Role;
+use crate::{Slice, Slices};
+
+/// A signal is raised before its span ends, and the GPU's clock is mapped with an error, so what ends a pause may
+/// itself end a little after it.
+const LATE_NS: i64 = 100_000;
+/// Waking a thread takes some microseconds, so nearer is no better.
+const WAKE_NS: f64 = 5_000.0;
+/// The slices to look at on either side of a pause's end: enough for a deep stack that unwinds there.
+const NEIGHBOURS: usize = 24;
+
+/// Where the path goes on.
+#[derive(Clone, Copy)]
+pub(super) struct Handover {
+    pub track: usize,
+    pub at_ns: i64,
+    pub is_recorded: bool,
+}
+
+/// How unlike a coincidence a handover must look. Among spans that follow each other without pause, one in `n` moments
+/// has a score of `n` by chance.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Proof {
+    /// The thread was waiting, so something ended that.
+    Likely,
+    /// The thread may well have been running.
+    Striking,
+}
+
+impl Walk<'_> {
+    pub(super) fn signaller(&self, thread_id: u32, at_ns: i64) -> Option<Handover> {
+        self.scene.track_by_id.get(&thread_id).map(|&track| Handover { track, at_ns, is_recorded: true })
+    }
+
+    /// The end of the batch that a wait was for.
+    pub(super) fn batch_end(&mut self, batch: u64, waited: &Range<i64>) -> Option<Handover> {
+        self.nearest_of_batch(batch, waited, true)
+    }
+
+    /// The CPU span that handed a batch to a queue which stood idle for it.
+    pub(super) fn submitter(&mut self, batch: u64, idle: &Range<i64>) -> Option<Handover> {
+        self.nearest_of_batch(batch, idle, false)
+    }
+
+    fn nearest_of_batch(&mut self, batch: u64, pause: &Range<i64>, is_gpu: bool) -> Option<Handover> {
+        let tracks = &self.scene.capture.tracks;
+        let others =
+            self.other_tracks(pause).into_iter().filter(|&track| batch != 0 && tracks[track].is_gpu() == is_gpu);
+        let ends = others.flat_map(|track| {
+            let slices = last_ending_in(&tracks[track].slices, pause).filter(|(_, slice)| slice.batch == batch);
+            slices.map(move |(_, slice)| Handover { track, at_ns: slice.end_ns, is_recorded: true })
+        });
+        ends.min_by_key(|handover| handover.at_ns.abs_diff(pause.end))
+    }
+
+    /// The work that ended when the pause did. The longer it ran, and the longer its thread then rested, compared with
+    /// the distance between the two ends, the less that is chance.
+    pub(super) fn by_timing(&mut self, pause: &Range<i64>, proof: Proof) -> Option<Handover> {
+        let scene = self.scene;
+        let is_work = |slice: &Slice| scene.roles.role(slice.name, slice.is_wait) == Role::Work;
+        let mut best: Option<(f64, Handover)> = None;
+        for track in self.other_tracks(pause) {
+            let slices = &scene.capture.tracks[track].slices;
+            for (index, slice) in last_ending_in(slices, pause).filter(|(_, slice)| is_work(slice)) {
+                let ran_ns = length_ns(&(slice.start_ns.max(pause.start)..slice.end_ns.min(pause.end)));
+                let mut later = (index + 1..slices.count()).take(NEIGHBOURS).map(|index| slices.get(index));
+                let resumed = later.find(|next| next.start_ns >= slice.end_ns && is_work(next));
+                let rested_ns = length_ns(&(slice.end_ns..resumed.map_or(i64::MAX, |next| next.start_ns)));
+                let weight_ns = ran_ns + rested_ns.min(length_ns(pause)) / 4.0;
+                let score = weight_ns / (slice.end_ns.abs_diff(pause.end) as f64 + WAKE_NS);
+                let needed = match proof {
+                    Proof::Striking => 50.0,
+                    Proof::Likely if ran_ns >= length_ns(pause) / 4.0 => 2.0,
+                    Proof::Likely => 16.0,
+                };
+                if ran_ns > 0.0 && score >= needed && best.is_none_or(|(best, _)| score > best) {
+                    best = Some((score, Handover { track, at_ns: slice.end_ns, is_recorded: false }));
+                }
+            }
+        }
+        best.map(|(_, handover)| handover)
+    }
+
+    /// Those that are not waiting for this one, and that lost no event during the pause.
+    fn other_tracks(&mut self, pause: &Range<i64>) -> Vec<usize> {
+        let active = &self.scene.active[..self.scene.active.len().min(self.probes_left)];
+        self.probes_left -= active.len();
+        let is_whole = |track: usize| {
+            let track = &self.scene.capture.tracks[track];
+            track.lost_after_ns.is_none_or(|ns| ns >= pause.end)
+                && track.lost_before_ns.is_none_or(|ns| ns <= pause.end)
+        };
+        active.iter().copied().filter(|&track| !self.chain.contains(&track) && is_whole(track)).collect()
+    }
+}
+
+fn last_ending_in(slices: &Slices, pause: &Range<i64>) -> impl Iterator<Item = (usize, Slice)> {
+    let [first, on_time, late] =
+        [pause.start, pause.end, pause.end.saturating_add(LATE_NS)].map(|ns| slices.ended_by(ns));
+    let near = first.max(on_time.saturating_sub(NEIGHBOURS))..late.min(on_time + NEIGHBOURS);
+    near.map(|index| (index, slices.get(index)))
+}

@@ -1,0 +1,304 @@
+//! Why a frame was slow: the work on its critical path that grew, set against typical frames.
+
+mod handover;
+mod path;
+
+use std::cell::OnceCell;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use frametrace_format::percentile;
+use serde::Serialize;
+
+use self::path::{Account, Place, Spent, Walk, length_ns};
+use super::rank::{Largest, SpanTime, Tally};
+use super::roles::{Role, Roles};
+use super::{frame_start_ms, ms};
+use crate::{Capture, Frames, NameId};
+
+/// Stands for a span's name where a thread ran the program's own code outside any span.
+pub const NO_SPAN: &str = "(outside any span)";
+/// Enough for a steady median of each span's time.
+const TYPICAL_FRAMES: usize = 15;
+/// AnyPS5's digest lists this many.
+const SLICES_LISTED: usize = 4;
+/// Beside time that nothing explains, work must make up this share of a frame's excess to be its cause.
+const CONVINCING_SHARE: f64 = 0.25;
+/// Under vsync a little more work costs a whole refresh, but less than this share of it is noise.
+const TIPPING_SHARE: f64 = 0.02;
+/// A frame this near to a typical one has nothing to explain, and is put down to its largest work.
+const JITTER_SHARE: f64 = 0.01;
+
+/// A span's name, and where it ran.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[expect(missing_docs, reason = "the fields are their names")]
+pub struct Culprit {
+    pub name: String,
+    pub thread: String,
+}
+
+/// One of the slowest frames.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct SlowFrame {
+    /// Its number.
+    pub present: u64,
+    /// Its time.
+    pub ms: f64,
+    /// When it began, on the file's clock.
+    pub at_ms: f64,
+    /// The work that it waited for, and that grew most. `None` if the input does not show any.
+    pub cause: Option<Culprit>,
+    /// The self time that the cause took of this frame.
+    pub cause_ms: Option<f64>,
+    /// The same in a typical frame.
+    pub cause_typical_ms: Option<f64>,
+    /// Without a cause: the wait that grew, which nothing in the trace explains.
+    pub unexplained_wait: Option<SpanTime>,
+    /// The spans that overlap it most, children included, whether or not they matter to it.
+    pub slices: Vec<SpanTime>,
+}
+
+/// Shares of typical frames' critical paths.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct PathShares {
+    pub in_cpu_spans: f64,
+    pub outside_spans: f64,
+    pub on_gpu: f64,
+    pub paced: f64,
+}
+
+/// What every walk through one capture needs.
+struct Scene<'a> {
+    capture: &'a Capture,
+    roles: &'a Roles,
+    /// The tracks that have spans.
+    active: Vec<usize>,
+    /// For each track, the first of its name: the threads of a pool count as one.
+    thread_of: Vec<usize>,
+    track_by_id: HashMap<u32, usize>,
+}
+
+impl Scene<'_> {
+    fn covers(&self, track: usize, frame: usize) -> bool {
+        self.capture.tracks[track].covered(&self.capture.frames).contains(&frame)
+    }
+
+    fn place(&self, track: usize, name: NameId, is_wait: bool) -> Place {
+        let spent = match self.roles.role(name, is_wait) {
+            Role::Work => Spent::Work(name),
+            Role::Blocked => Spent::Blocked(name),
+            Role::Paced => Spent::Paced(name),
+        };
+        (self.thread_of[track], spent)
+    }
+
+    /// The self times of a track's folded spans in one frame. A sum over several frames is spread evenly over their time.
+    fn folded_in(&self, track: usize, frame: usize) -> impl Iterator<Item = (Place, f64)> {
+        let (folded, bounds) = (&self.capture.tracks[track].folded, self.capture.frames.bounds_ns(frame));
+        let begun = &folded[..folded.partition_point(|folded| folded.at_ns < bounds.end)];
+        let latest_ns = begun.last().map_or(0, |last| last.at_ns).min(bounds.start);
+        let recent = &begun[begun.partition_point(|folded| folded.at_ns < latest_ns)..];
+        recent.iter().filter_map(move |folded| {
+            let share = match folded.until_ns.filter(|&until_ns| until_ns > folded.at_ns) {
+                Some(until_ns) => {
+                    let overlap = folded.at_ns.max(bounds.start)..until_ns.min(bounds.end);
+                    length_ns(&overlap) / length_ns(&(folded.at_ns..until_ns))
+                }
+                None => f64::from(folded.at_ns >= bounds.start),
+            };
+            let ns = share * folded.totals.self_ns as f64;
+            (ns > 0.0).then(|| (self.place(track, folded.name, folded.is_wait), ns))
+        })
+    }
+}
+
+impl Frames {
+    /// The indices of the slowest frames, the slowest first.
+    pub fn slowest(&self, count: usize) -> Vec<usize> {
+        let mut slowest = Largest::new(count);
+        self.lengths_ns().enumerate().for_each(|(frame, ns)| slowest.offer((ns, Reverse(frame)), || frame));
+        slowest.into_sorted()
+    }
+}
+
+impl Capture {
+    /// The frames that slow ones are set against: the median one and those just faster, of those that lost no event
+    /// if there are enough.
+    pub fn typical_frames(&self) -> Vec<usize> {
+        let covered = self.tracks.iter().map(|track| track.covered(&self.frames));
+        let whole = covered.reduce(|a, b| a.start.max(b.start)..a.end.min(b.end));
+        let among = whole.filter(|whole| whole.len() >= TYPICAL_FRAMES).unwrap_or(0..self.frames.count());
+        let mut frames: Vec<_> = self.frames.lengths_ns().zip(0..).skip(among.start).take(among.len()).collect();
+        frames.sort_unstable();
+        let faster_half = &frames[..frames.len().div_ceil(2)];
+        faster_half
+            .iter()
+            .rev()
+            .take(TYPICAL_FRAMES.min(faster_half.len().div_ceil(2)))
+            .map(|&(_, frame)| frame)
+            .collect()
+    }
+}
+
+/// Finds the causes of one capture's frames.
+pub(super) struct Causes<'a> {
+    scene: Scene<'a>,
+    pub typical_frames: Vec<usize>,
+    typical_ns: f64,
+    typical_paths: Vec<Account>,
+    typical_path: Account,
+    typical_work: OnceCell<Account>,
+}
+
+impl<'a> Causes<'a> {
+    pub fn new(capture: &'a Capture, roles: &'a Roles) -> Self {
+        let tracks = || capture.tracks.iter().enumerate();
+        let mut first_by_name = HashMap::default();
+        let scene = Scene {
+            capture,
+            roles,
+            active: tracks().filter(|(_, track)| track.has_spans()).map(|(index, _)| index).collect(),
+            thread_of: tracks().map(|(index, track)| *first_by_name.entry(&track.name).or_insert(index)).collect(),
+            track_by_id: tracks().filter_map(|(index, track)| Some((track.thread_id.parse().ok()?, index))).collect(),
+        };
+        let typical_frames = if scene.active.is_empty() { Vec::new() } else { capture.typical_frames() };
+        let typical_paths: Vec<_> = typical_frames.iter().map(|&frame| Walk::critical_path(&scene, frame)).collect();
+        let middle = typical_frames.get(typical_frames.len() / 2);
+        let typical_ns = middle.map_or(0.0, |&frame| length_ns(&capture.frames.bounds_ns(frame)));
+        let typical_path = medians(&typical_paths);
+        Self { scene, typical_frames, typical_ns, typical_paths, typical_path, typical_work: OnceCell::new() }
+    }
+
+    /// `None` without spans or frames.
+    pub fn shares(&self) -> Option<PathShares> {
+        let all_ns: f64 = self.typical_paths.iter().flat_map(Account::values).sum();
+        let mut shares = PathShares::default();
+        for (&(thread, spent), ns) in self.typical_paths.iter().flatten() {
+            *match spent {
+                Spent::Work(_) if self.scene.capture.tracks[thread].is_gpu() => &mut shares.on_gpu,
+                Spent::Work(_) => &mut shares.in_cpu_spans,
+                Spent::NoSpan => &mut shares.outside_spans,
+                Spent::Paced(_) => &mut shares.paced,
+                Spent::Blocked(_) | Spent::Unknown => continue,
+            } += ns / all_ns;
+        }
+        (all_ns > 0.0).then_some(shares)
+    }
+
+    /// `listed` are the tracks whose slices to list. The cause is sought on all.
+    pub fn slow_frame(&self, frame: usize, listed: &[&crate::Track]) -> SlowFrame {
+        let capture = self.scene.capture;
+        let bounds = capture.frames.bounds_ns(frame);
+        let mut overlaps = Tally::default();
+        for track in listed {
+            for slice in track.slices.overlapping(bounds.clone()) {
+                if let ns @ 1.. = length_ns(&(slice.start_ns.max(bounds.start)..slice.end_ns.min(bounds.end))) as u64 {
+                    overlaps.add(slice.name, &track.name, ns);
+                }
+            }
+        }
+        let path = if self.scene.active.is_empty() { Account::new() } else { Walk::critical_path(&self.scene, frame) };
+        let growths = growths(&path, &self.typical_path, 1.0);
+        let cause = self.cause(frame, &growths);
+        let wait = greatest(&growths, |spent| matches!(spent, Spent::Blocked(_) | Spent::Paced(_)));
+        let excess_ns = (length_ns(&bounds) - self.typical_ns).max(1.0);
+        let wait = wait.filter(|wait| cause.is_none() && wait.grown_ns >= CONVINCING_SHARE * excess_ns);
+        SlowFrame {
+            present: capture.frames.present(frame),
+            ms: ms(length_ns(&bounds)),
+            at_ms: frame_start_ms(capture, frame),
+            cause: cause.map(|cause| self.named(cause.place)),
+            cause_ms: cause.map(|cause| ms(cause.ns)),
+            cause_typical_ms: cause.map(|cause| ms(cause.typical_ns)),
+            unexplained_wait: wait.map(|wait| {
+                let Culprit { name, thread } = self.named(wait.place);
+                SpanTime { name, thread, ms: ms(wait.ns) }
+            }),
+            slices: overlaps.largest(capture, SLICES_LISTED),
+        }
+    }
+
+    fn cause(&self, frame: usize, on_path: &[Growth]) -> Option<Growth> {
+        let frame_ns = length_ns(&self.scene.capture.frames.bounds_ns(frame));
+        let excess_ns = frame_ns - self.typical_ns;
+        let is_work = |spent| matches!(spent, Spent::Work(_) | Spent::NoSpan);
+        if excess_ns <= JITTER_SHARE * self.typical_ns {
+            return on_path
+                .iter()
+                .copied()
+                .filter(|growth| is_work(growth.place.1))
+                .max_by(|a, b| a.ns.total_cmp(&b.ns));
+        }
+        let is_convincing = |growth: &Growth| growth.grown_ns >= CONVINCING_SHARE * excess_ns;
+        let (work, typical_work) = (Walk::all_work(&self.scene, frame), self.typical_work());
+        // Work that is as long as ever has not grown because the path now leads through it. It is the cause only if
+        // nothing did grow.
+        let in_itself = |growth: &Growth| match work.get(&growth.place) {
+            Some(&ns) => {
+                let (ns, typical_ns) = (ns.max(growth.ns), typical_work.get(&growth.place).copied().unwrap_or(0.0));
+                Growth { ns, typical_ns, grown_ns: growth.grown_ns.min(ns - typical_ns), ..*growth }
+            }
+            None => *growth,
+        };
+        let grown = greatest(&Vec::from_iter(on_path.iter().map(in_itself)), is_work);
+        let best = grown.filter(is_convincing).or_else(|| greatest(on_path, is_work));
+
+        let grown_ns = |kind: fn(Spent) -> bool| -> f64 {
+            on_path.iter().filter(|growth| kind(growth.place.1)).map(|growth| growth.grown_ns.max(0.0)).sum()
+        };
+        if grown_ns(|spent| matches!(spent, Spent::Blocked(_) | Spent::Unknown)) <= grown_ns(is_work) {
+            return best.filter(|best| best.grown_ns >= TIPPING_SHARE * excess_ns);
+        }
+        // The trail ends in a wait. Work that filled far more of this frame than it usually does is then the likely
+        // reason; a thread that is always busy merely had longer to run.
+        let anywhere = growths(&work, typical_work, frame_ns / self.typical_ns.max(1.0));
+        greatest(&Vec::from_iter(best.into_iter().chain(greatest(&anywhere, is_work))), is_work).filter(is_convincing)
+    }
+
+    fn typical_work(&self) -> &Account {
+        let of_frame = |&frame: &usize| Walk::all_work(&self.scene, frame);
+        self.typical_work.get_or_init(|| medians(&Vec::from_iter(self.typical_frames.iter().map(of_frame))))
+    }
+
+    fn named(&self, (thread, spent): Place) -> Culprit {
+        let name = match spent {
+            Spent::Work(name) | Spent::Blocked(name) | Spent::Paced(name) => &self.scene.capture.names[name],
+            Spent::NoSpan | Spent::Unknown => NO_SPAN,
+        };
+        Culprit { name: name.to_owned(), thread: self.scene.capture.tracks[thread].name.clone() }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Growth {
+    place: Place,
+    ns: f64,
+    typical_ns: f64,
+    grown_ns: f64,
+}
+
+/// Each place's time beyond `allowance` times its typical time.
+fn growths(account: &Account, typical: &Account, allowance: f64) -> Vec<Growth> {
+    let growth = |(&place, &ns): (&Place, &f64)| {
+        let typical_ns = typical.get(&place).copied().unwrap_or(0.0);
+        Growth { place, ns, typical_ns, grown_ns: ns - allowance * typical_ns }
+    };
+    account.iter().filter(|&(_, &ns)| ns >= 1.0).map(growth).collect()
+}
+
+fn greatest(growths: &[Growth], kind: impl Fn(Spent) -> bool) -> Option<Growth> {
+    let of_kind = growths.iter().copied().filter(|growth| kind(growth.place.1));
+    of_kind.max_by(|a, b| a.grown_ns.total_cmp(&b.grown_ns).then(a.ns.total_cmp(&b.ns)))
+}
+
+fn medians(accounts: &[Account]) -> Account {
+    let mut times: BTreeMap<Place, Vec<f64>> = BTreeMap::new();
+    accounts.iter().flatten().for_each(|(&place, &ns)| times.entry(place).or_default().push(ns));
+    let median = |(place, mut times): (Place, Vec<f64>)| {
+        times.resize(accounts.len(), 0.0);
+        times.sort_unstable_by(f64::total_cmp);
+        Some((place, percentile(&times, 50)?))
+    };
+    times.into_iter().filter_map(median).collect()
+}

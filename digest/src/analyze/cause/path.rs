@@ -1,0 +1,260 @@
+//! A frame's critical path: from its end backwards, following each wait to the thread or queue that ended it.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use frametrace_format::EndedBy;
+
+use super::Scene;
+use super::handover::{Handover, Proof};
+use crate::analyze::roles::Role;
+use crate::{NameId, Slice};
+
+/// Chains of waits are short; the bound keeps a made-up trace from overflowing the stack.
+const MAX_HOPS: usize = 12;
+/// A pause shorter than this part of the frame is not worth following.
+const NEGLIGIBLE_PART: u64 = 500;
+
+/// How some time was spent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Spent {
+    Work(NameId),
+    /// In the program's own code, outside any span.
+    NoSpan,
+    /// In a wait that nothing in the trace explains.
+    Blocked(NameId),
+    Paced(NameId),
+    /// Outside any span, on a thread that may be idle.
+    Unknown,
+}
+
+/// A thread, as the first track of its name, and how it spent some time.
+pub(super) type Place = (usize, Spent);
+/// Nanoseconds by place.
+pub(super) type Account = BTreeMap<Place, f64>;
+
+/// The time in which a track's folded spans may lie.
+#[derive(Default)]
+struct Room {
+    /// Inside slices, which say how much of them is folded.
+    known_ns: f64,
+    /// Outside slices, or inside those that outlast the frame; it is in the account already.
+    possible: Account,
+}
+
+/// Time between two edges on one track, and the innermost slice over it.
+struct Stretch {
+    span: Range<i64>,
+    index: Option<usize>,
+}
+
+pub(super) struct Walk<'a> {
+    pub scene: &'a Scene<'a>,
+    frame: usize,
+    bounds: Range<i64>,
+    /// The tracks that are waiting for the one in hand, and that one.
+    pub chain: Vec<usize>,
+    /// How many more tracks may be examined for a handover.
+    pub probes_left: usize,
+    account: Account,
+    rooms: BTreeMap<usize, Room>,
+}
+
+impl<'a> Walk<'a> {
+    fn new(scene: &'a Scene<'a>, frame: usize) -> Self {
+        /// Thousands of pauses among hundreds of threads.
+        const MAX_PROBES: usize = 500_000;
+        let (bounds, account, rooms) = (scene.capture.frames.bounds_ns(frame), Account::new(), BTreeMap::new());
+        Self { scene, frame, bounds, chain: Vec::new(), probes_left: MAX_PROBES, account, rooms }
+    }
+
+    /// How the frame's time was spent along its critical path.
+    pub fn critical_path(scene: &'a Scene<'a>, frame: usize) -> Account {
+        let mut walk = Self::new(scene, frame);
+        if let Some(track) = scene.capture.frames.ended_on(frame) {
+            let idle = walk.own_time(track).unwrap_or((scene.thread_of[track], Spent::Unknown));
+            walk.follow(track, walk.bounds.clone(), i64::MIN, idle);
+        }
+        walk.finish()
+    }
+
+    /// The work that every track did and finished in the frame, whether or not the frame waited for it.
+    pub fn all_work(scene: &'a Scene<'a>, frame: usize) -> Account {
+        let mut walk = Self::new(scene, frame);
+        for &track in scene.active.iter().filter(|&&track| scene.covers(track, frame)) {
+            let (mut at_ns, mut left) = (walk.bounds.end, None);
+            while at_ns > walk.bounds.start {
+                let stretch = walk.stretch_before(track, walk.bounds.start..at_ns, &mut left);
+                match stretch.index.map(|index| (index, walk.slice(track, index))) {
+                    Some((index, slice)) if slice.end_ns <= walk.bounds.end => {
+                        walk.spend_in(track, index, &stretch.span);
+                    }
+                    _ => walk.spend_outside(track, (track, Spent::Unknown), &stretch.span),
+                }
+                at_ns = stretch.span.start;
+            }
+        }
+        walk.finish()
+    }
+
+    /// In our traces waits are declared, so a thread that has spans and is in none of them is running.
+    fn own_time(&self, track: usize) -> Option<Place> {
+        let own = &self.scene.capture.tracks[track];
+        (self.scene.capture.declares_waits() && own.has_spans() && !own.is_gpu())
+            .then_some((self.scene.thread_of[track], Spent::NoSpan))
+    }
+
+    fn slice(&self, track: usize, index: usize) -> Slice {
+        self.scene.capture.tracks[track].slices.get(index)
+    }
+
+    /// Accounts for `span`, backwards, on one track, and returns the time reached. Time in no span goes to `idle`.
+    /// A GPU queue is left where it stands idle before `needed_from_ns`.
+    fn follow(&mut self, track: usize, span: Range<i64>, needed_from_ns: i64, idle: Place) -> i64 {
+        self.chain.push(track);
+        let (mut at_ns, mut left) = (span.end, None);
+        while at_ns > span.start {
+            let after = left;
+            let stretch = self.stretch_before(track, span.start..at_ns, &mut left);
+            at_ns = match stretch.index {
+                Some(index) => self.cross_slice(track, index, &stretch.span, span.start),
+                None if self.is_negligible(&stretch.span) => {
+                    self.spend_outside(track, idle, &stretch.span);
+                    stretch.span.start
+                }
+                None => {
+                    let next_batch = after.filter(|_| self.scene.capture.tracks[track].is_gpu());
+                    if let Some(submit) =
+                        next_batch.and_then(|index| self.submitter(self.slice(track, index).batch, &stretch.span))
+                    {
+                        self.hand_over(submit, &(span.start..at_ns), span.start, idle)
+                    } else if at_ns <= needed_from_ns {
+                        break;
+                    } else {
+                        self.cross_gap(track, &(stretch.span.start.max(needed_from_ns)..at_ns), span.start, idle)
+                    }
+                }
+            };
+        }
+        self.chain.pop();
+        at_ns
+    }
+
+    /// The last stretch of `span`. `left` is the slice that began where `span` ends, which spares climbing out of it.
+    fn stretch_before(&self, track: usize, span: Range<i64>, left: &mut Option<usize>) -> Stretch {
+        let slices = &self.scene.capture.tracks[track].slices;
+        let next = slices.ended_by(span.end - 1);
+        let lowest = (next < slices.count()).then(|| match (slices.get(next), *left) {
+            (first, Some(left))
+                if first.start_ns >= span.end && first.end_ns > span.end && slices.get(left).start_ns == span.end =>
+            {
+                left
+            }
+            _ => next,
+        });
+        let mut outwards = std::iter::successors(lowest, |&index| slices.parent(index));
+        let index = outwards.find(|&index| slices.get(index).start_ns < span.end);
+        let own_start = index.map(|index| slices.get(index).start_ns);
+        let previous_end = next.checked_sub(1).map(|previous| slices.get(previous).end_ns);
+        let start = own_start.max(previous_end).map_or(span.start, |edge| edge.max(span.start));
+        *left = index.filter(|_| own_start == Some(start));
+        Stretch { span: start..span.end, index }
+    }
+
+    fn is_negligible(&self, span: &Range<i64>) -> bool {
+        span.end.abs_diff(span.start) < self.bounds.end.abs_diff(self.bounds.start) / NEGLIGIBLE_PART
+    }
+
+    fn cross_slice(&mut self, track: usize, index: usize, span: &Range<i64>, floor_ns: i64) -> i64 {
+        let slice = self.slice(track, index);
+        if self.scene.roles.role(slice.name, slice.is_wait) == Role::Blocked {
+            let waited = slice.start_ns..slice.end_ns;
+            let handover = match slice.ended_by {
+                Some(EndedBy::Thread { track, at_ns }) => self.signaller(track, at_ns),
+                Some(EndedBy::Batch(batch)) => self.batch_end(batch, &waited),
+                None if self.is_negligible(span) => None,
+                None => self.by_timing(&waited, Proof::Likely),
+            };
+            if let Some(handover) = handover {
+                return self.hand_over(
+                    handover,
+                    span,
+                    floor_ns,
+                    (self.scene.thread_of[track], Spent::Blocked(slice.name)),
+                );
+            }
+        }
+        self.spend_in(track, index, span);
+        span.start
+    }
+
+    fn cross_gap(&mut self, track: usize, span: &Range<i64>, floor_ns: i64, idle: Place) -> i64 {
+        let folded_ns: f64 = self.scene.folded_in(track, self.frame).map(|(_, ns)| ns).sum();
+        let proof = if idle == (self.scene.thread_of[track], Spent::NoSpan) { Proof::Striking } else { Proof::Likely };
+        let is_filled = 2.0 * folded_ns >= length_ns(span);
+        match (!is_filled).then(|| self.by_timing(span, proof)).flatten() {
+            Some(handover) => self.hand_over(handover, span, floor_ns, idle),
+            None => {
+                self.spend_outside(track, idle, span);
+                span.start
+            }
+        }
+    }
+
+    /// Accounts for a pause on the track that ended it, and returns the time reached. What that leaves goes to `pause`.
+    fn hand_over(&mut self, to: Handover, span: &Range<i64>, floor_ns: i64, pause: Place) -> i64 {
+        let can_follow = self.chain.len() < MAX_HOPS && !self.chain.contains(&to.track);
+        let at_ns = if can_follow { to.at_ns.clamp(span.start, span.end) } else { span.start };
+        *self.account.entry(pause).or_default() += length_ns(&(at_ns..span.end));
+        if at_ns == span.start {
+            at_ns
+        } else if self.scene.capture.tracks[to.track].is_gpu() {
+            // A queue runs in order, so the batches before the pause held it up too.
+            self.follow(to.track, floor_ns..at_ns, span.start, pause)
+        } else {
+            let idle = self.own_time(to.track).filter(|_| to.is_recorded).unwrap_or(pause);
+            self.follow(to.track, span.start..at_ns, i64::MIN, idle)
+        }
+    }
+
+    fn spend_in(&mut self, track: usize, index: usize, span: &Range<i64>) {
+        let (own, slice) = (&self.scene.capture.tracks[track], self.slice(track, index));
+        let place = self.scene.place(track, slice.name, slice.is_wait);
+        if own.folded.is_empty() {
+            *self.account.entry(place).or_default() += length_ns(span);
+        } else if slice.start_ns < self.bounds.start || slice.end_ns > self.bounds.end {
+            self.spend_outside(track, place, span);
+        } else {
+            let folded_ns = own.slices.folded_children_ns(index) as f64;
+            let part_ns = length_ns(span) * folded_ns / (folded_ns + slice.self_ns as f64).max(1.0);
+            self.rooms.entry(track).or_default().known_ns += part_ns;
+            *self.account.entry(place).or_default() += length_ns(span) - part_ns;
+        }
+    }
+
+    fn spend_outside(&mut self, track: usize, place: Place, span: &Range<i64>) {
+        *self.account.entry(place).or_default() += length_ns(span);
+        *self.rooms.entry(track).or_default().possible.entry(place).or_default() += length_ns(span);
+    }
+
+    /// Gives each track's folded spans as much of the path as there was room for them.
+    fn finish(mut self) -> Account {
+        for (track, room) in self.rooms {
+            let folded_ns: f64 = self.scene.folded_in(track, self.frame).map(|(_, ns)| ns).sum();
+            let possible_ns: f64 = room.possible.values().sum();
+            let taken_ns = (folded_ns - room.known_ns).clamp(0.0, possible_ns);
+            for (place, ns) in room.possible.into_iter().filter(|_| taken_ns > 0.0) {
+                *self.account.entry(place).or_default() -= ns * taken_ns / possible_ns;
+            }
+            let share = ((room.known_ns + taken_ns) / folded_ns).min(1.0);
+            for (place, ns) in self.scene.folded_in(track, self.frame) {
+                *self.account.entry(place).or_default() += ns * share;
+            }
+        }
+        self.account
+    }
+}
+
+pub(super) fn length_ns(span: &Range<i64>) -> f64 {
+    span.end.saturating_sub(span.start).max(0) as f64
+}

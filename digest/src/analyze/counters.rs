@@ -1,0 +1,107 @@
+//! Counters and memory over time.
+
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use crate::{Capture, SummaryLine};
+
+/// As many as a line of text has room for.
+const TREND_POINTS: usize = 24;
+
+/// One counter over the run. Memory is in bytes.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[expect(missing_docs, reason = "the plain fields are their names")]
+pub struct CounterTrend {
+    pub name: String,
+    /// Whether it measures memory.
+    pub is_bytes: bool,
+    pub first: f64,
+    pub last: f64,
+    pub min: f64,
+    pub max: f64,
+    /// From the first value to the last; `None` if no time passed between them.
+    pub change_per_minute: Option<f64>,
+    /// The highest value in each of some equal parts of that time.
+    pub trend: Vec<f64>,
+}
+
+/// Samples by name and by whether they measure memory.
+type Series = IndexMap<(String, bool), Vec<(i64, f64)>>;
+
+/// A trace's counters belong to its processes, whichever thread wrote them.
+pub(super) fn of_capture(capture: &Capture) -> Vec<CounterTrend> {
+    let counters = || capture.counters.iter().filter(|counter| !counter.is_folded_sum(&capture.names));
+    let process = |counter: &crate::Counter| &capture.tracks[counter.track].process_id;
+    let first_process = counters().next().map(process);
+    let has_several_processes = counters().any(|counter| Some(process(counter)) != first_process);
+    let mut series = Series::new();
+    for counter in counters() {
+        let mut name = capture.names[counter.name].to_owned();
+        match &capture.names[counter.series] {
+            "value" => {}
+            part if part == name => {}
+            part => name = format!("{name} {part}"),
+        }
+        if has_several_processes {
+            name = format!("{name} (process {})", process(counter));
+        }
+        series.entry((name, counter.is_bytes)).or_default().extend(&counter.samples);
+    }
+    trends(series)
+}
+
+pub(crate) fn of_lines<'a>(lines: impl IntoIterator<Item = &'a SummaryLine>) -> Vec<CounterTrend> {
+    let (mut series, mut at_ns) = (Series::new(), 0i64);
+    for SummaryLine { fields, json } in lines {
+        at_ns = at_ns.saturating_add((fields.window.ms.max(0.0) * 1e6) as i64);
+        let mut add =
+            |name: &str, is_bytes, value| series.entry((name.to_owned(), is_bytes)).or_default().push((at_ns, value));
+        fields.resident_mib.into_iter().for_each(|mib| add("resident", true, mib * f64::from(1 << 20)));
+        fields.live_bytes.iter().for_each(|(tag, &bytes)| add(tag, true, bytes as f64));
+        fields.counters.iter().for_each(|(name, &value)| add(name, false, value));
+        for counts in ["owned_draw_counts", "graphics_track"].iter().filter_map(|&key| json[key].as_object()) {
+            counts
+                .iter()
+                .filter_map(|(name, count)| Some((name, count.as_f64()?)))
+                .for_each(|(name, count)| add(name, false, count));
+        }
+    }
+    trends(series)
+}
+
+/// Memory first.
+fn trends(series: Series) -> Vec<CounterTrend> {
+    let mut trends: Vec<_> =
+        series.into_iter().filter_map(|((name, is_bytes), samples)| trend(name, is_bytes, samples)).collect();
+    trends.sort_by_key(|trend| !trend.is_bytes);
+    trends
+}
+
+fn trend(name: String, is_bytes: bool, mut samples: Vec<(i64, f64)>) -> Option<CounterTrend> {
+    samples.sort_by_key(|&(at_ns, _)| at_ns);
+    let (&(first_ns, first), &(last_ns, last)) = (samples.first()?, samples.last()?);
+    let (points, passed_ns) = (TREND_POINTS.min(samples.len()), last_ns.abs_diff(first_ns) as f64);
+    let mut trend: Vec<f64> = Vec::new();
+    let mut held = first;
+    for &(at_ns, value) in &samples {
+        let part = ((at_ns.abs_diff(first_ns) as f64 / passed_ns * points as f64) as usize).min(points - 1);
+        // A counter keeps its value through a part without a sample.
+        trend.resize(trend.len().max(part), held);
+        match trend.get_mut(part) {
+            Some(highest) => *highest = highest.max(value),
+            None => trend.push(value),
+        }
+        held = value;
+    }
+    let values = || samples.iter().map(|&(_, value)| value);
+    Some(CounterTrend {
+        name,
+        is_bytes,
+        first,
+        last,
+        min: values().fold(first, f64::min),
+        max: values().fold(first, f64::max),
+        change_per_minute: (passed_ns > 0.0).then(|| (last - first) * 60e9 / passed_ns),
+        trend,
+    })
+}

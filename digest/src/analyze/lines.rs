@@ -1,0 +1,235 @@
+//! What summary lines give when there is no trace, and what is impossible in them.
+
+use std::collections::BTreeMap;
+
+use frametrace_format::{FrameTimes, Summary, percentile};
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use super::bound::Evidence;
+use super::counters::{self, CounterTrend};
+use super::rank::NameTime;
+use super::threads::{Leader, Thread};
+use super::{Digest, FRAMES_WITHOUT_P99, Phase, ms, roles};
+use crate::{SummaryLine, Warning};
+
+/// Rounding, and a span that began before the window, may add this much.
+const MAX_BUSY_PCT: f64 = 100.5;
+/// A smaller busy share misleads nobody.
+const NOTABLE_BUSY_PCT: f64 = 50.0;
+const IDENTITY_KEYS: [&str; 13] = [
+    "commit",
+    "dirty",
+    "env",
+    "gpu",
+    "driver",
+    "os",
+    "resolution",
+    "cpu",
+    "cpu_threads",
+    "memory_mib",
+    "title_id",
+    "title",
+    "content_version",
+];
+
+/// Fills a digest from one window line, or from the interval lines of one run.
+pub(super) fn fill(digest: &mut Digest, lines: &[SummaryLine], top: usize) -> Evidence {
+    let fields = || lines.iter().map(|line| &line.fields);
+    let presents = fields().fold(0u64, |sum, line| sum.saturating_add(line.presents));
+    let per_frame = |total_ms: f64| (presents > 0).then(|| ms(1e6 * total_ms / presents as f64));
+    digest.frames = presents as usize;
+    digest.window_ms = Some(ms(1e6 * fields().map(|line| line.window.ms).sum::<f64>())).filter(|&ms| ms > 0.0);
+    digest.mean_frame_ms = digest.window_ms.and_then(per_frame);
+    let gpu_ms = lines.iter().filter(|line| line.fields.presents > 0);
+    let gpu_ms = gpu_ms.map(|line| Some(line.gpu_busy_ms_per_present()? * line.fields.presents as f64));
+    digest.gpu_busy_ms_per_present = gpu_ms.sum::<Option<f64>>().and_then(per_frame);
+
+    let mut times: Vec<_> = fields().filter(|line| line.presents > 0).filter_map(|line| line.frame_ms).collect();
+    times.sort_by(|a, b| a.p50.total_cmp(&b.p50));
+    match times[..] {
+        [] => {}
+        [only] => digest.frame_ms = Some(only),
+        _ => digest.warnings.push(Warning::IntervalPercentiles),
+    }
+    digest.phases = phases(lines, per_frame);
+    let per_frame_of = |phase: &Phase| Some(NameTime { name: phase.name.clone(), ms: phase.total_ms_per_frame? });
+    digest.top_slices_ms_per_frame = digest.phases.iter().filter_map(per_frame_of).take(top).collect();
+    digest.threads = workers(lines, digest);
+    digest.counters = counters::of_lines(lines);
+    digest.warnings.extend(fields().any(|line| line.cut_short).then_some(Warning::CutShort));
+    let losses = lines.iter().filter_map(|line| line.json["trace_dropped_threads"].as_object()).flat_map(Map::values);
+    if losses.into_iter().any(|loss| loss["totals_full"] == true) {
+        digest.warnings.push(Warning::TotalsFull);
+    } else if fields().any(|line| line.trace_dropped) {
+        digest.warnings.push(Warning::OnlyTraceDropped);
+    }
+    let is_busy = |thread: &Thread| thread.busy_pct >= Some(NOTABLE_BUSY_PCT);
+    if fields().any(|line| line.frametrace.is_none()) && digest.threads.iter().any(is_busy) {
+        digest.warnings.push(Warning::BusyIncludesWaits);
+    }
+
+    let times = percentile(&times, 50);
+    let pacing = digest.phases.iter().filter(|phase| roles::is_pacing_phase(&phase.name, phase.is_wait));
+    let paced_ms = pacing.filter_map(|phase| phase.total_ms_per_frame).fold(0.0, f64::max);
+    Evidence {
+        times,
+        paced_share: times.filter(|times| times.p50 > 0.0).map_or(0.0, |times| paced_ms / times.p50),
+        worker_share: digest
+            .threads
+            .iter()
+            .filter_map(|thread| thread.busy_pct)
+            .reduce(f64::max)
+            .map(|pct| pct / 100.0),
+        ..Evidence::default()
+    }
+}
+
+/// Older lines name only their eight largest phases, so a name that one of those lacks has no known total.
+fn phases(lines: &[SummaryLine], per_frame: impl Fn(f64) -> Option<f64>) -> Vec<Phase> {
+    #[derive(Default)]
+    struct Sum {
+        total_ms: f64,
+        self_ms: Option<f64>,
+        in_partial_lines: usize,
+        is_wait: bool,
+    }
+    let is_partial = |line: &Summary| line.phase_totals_ms.is_empty() && !line.top_phases_ms_per_frame.is_empty();
+    let mut sums: BTreeMap<&str, Sum> = BTreeMap::new();
+    for line in lines.iter().map(|line| &line.fields) {
+        let largest = line.top_phases_ms_per_frame.iter().filter(|_| is_partial(line));
+        let largest = largest.map(|(name, ms)| (name, ms * line.presents as f64));
+        for (name, total_ms) in line.phase_totals_ms.iter().map(|(name, &ms)| (name, ms)).chain(largest) {
+            let sum = sums.entry(name).or_default();
+            sum.total_ms += total_ms;
+            sum.self_ms = line.phase_self_ms.get(name).map(|ms| ms + sum.self_ms.unwrap_or(0.0));
+            sum.in_partial_lines += usize::from(is_partial(line));
+            sum.is_wait |= line.frametrace.is_none() && roles::says_wait(&name.to_ascii_lowercase());
+        }
+        for name in &line.waits {
+            sums.entry(name).and_modify(|sum| sum.is_wait = true);
+        }
+    }
+    let partial_lines = lines.iter().filter(|line| is_partial(&line.fields)).count();
+    let phase = |(name, sum): (&str, Sum)| Phase {
+        name: name.to_owned(),
+        count: 0,
+        total_ms: ms(1e6 * sum.total_ms),
+        self_ms: sum.self_ms.map_or(f64::NAN, |self_ms| ms(1e6 * self_ms)),
+        total_ms_per_frame: per_frame(sum.total_ms),
+        self_ms_per_frame: sum.self_ms.and_then(&per_frame),
+        is_wait: sum.is_wait,
+    };
+    let mut phases: Vec<_> =
+        sums.into_iter().filter(|(_, sum)| sum.in_partial_lines == partial_lines).map(phase).collect();
+    phases.sort_by(|a, b| b.total_ms.total_cmp(&a.total_ms));
+    phases
+}
+
+fn workers(lines: &[SummaryLine], digest: &Digest) -> Vec<Thread> {
+    let mut busy_ms: indexmap::IndexMap<&str, f64> = indexmap::IndexMap::new();
+    for line in lines.iter().map(|line| &line.fields) {
+        line.worker_busy_pct
+            .iter()
+            .for_each(|(name, pct)| *busy_ms.entry(name).or_default() += pct / 100.0 * line.window.ms);
+    }
+    let thread = |(name, busy_ms): (&str, f64)| {
+        let pct = digest.window_ms.map(|window_ms| ms(1e8 * busy_ms / window_ms));
+        let busy_pct = pct.filter(|pct| (0.0..=MAX_BUSY_PCT).contains(pct)).map(|pct| pct.min(100.0));
+        let busy_ms_per_frame = busy_pct.zip(digest.mean_frame_ms).map(|(pct, frame_ms)| ms(1e4 * pct * frame_ms));
+        Thread {
+            thread: name.to_owned(),
+            busy_pct,
+            busy_ms_per_frame,
+            frames_covered: digest.frames,
+            ..Thread::default()
+        }
+    };
+    busy_ms.into_iter().map(thread).collect()
+}
+
+/// The impossible or weak figures in some lines, each subject once.
+pub(crate) fn doubts<'a>(lines: impl Iterator<Item = &'a SummaryLine>) -> Vec<Warning> {
+    let (mut too_busy, mut is_disordered, mut short) = (BTreeMap::<&str, f64>::new(), false, 0);
+    for line in lines.map(|line| &line.fields) {
+        for (thread, &pct) in line.worker_busy_pct.iter().filter(|&(_, &pct)| pct > MAX_BUSY_PCT) {
+            too_busy.entry(thread).and_modify(|highest| *highest = highest.max(pct)).or_insert(pct);
+        }
+        short +=
+            usize::from(line.interval_start_s.is_some() && (1..=FRAMES_WITHOUT_P99 as u64).contains(&line.presents));
+        is_disordered |=
+            line.frame_ms.is_some_and(|times| ![0.0, times.p50, times.p90, times.p99, times.max].is_sorted());
+    }
+    let too_busy = too_busy.into_iter().map(|(thread, pct)| Warning::BusyOver100 { thread: thread.to_owned(), pct });
+    let others = [
+        is_disordered.then_some(Warning::ImpossiblePercentiles),
+        (short > 0).then_some(Warning::ShortIntervals(short)),
+    ];
+    too_busy.chain(others.into_iter().flatten()).collect()
+}
+
+/// A file's interval lines, under the keys of AnyPS5's interval mode.
+#[derive(Clone, Debug, Serialize)]
+pub struct IntervalTable {
+    /// One for each line.
+    pub intervals: Vec<Interval>,
+    /// What the first line says ran, and on what.
+    pub identity: Map<String, Value>,
+    /// The intervals, counted from 0, whose identity is not that of the one before.
+    pub identity_changed_at: Vec<usize>,
+    /// Counters and memory from interval to interval.
+    pub interval_counters: Vec<CounterTrend>,
+}
+
+/// One interval line.
+#[derive(Clone, Debug, Serialize)]
+#[expect(missing_docs, reason = "the fields are the line's keys")]
+pub struct Interval {
+    pub start_s: Option<f64>,
+    pub end_s: Option<f64>,
+    pub presents: u64,
+    pub frame_ms: Option<FrameTimes>,
+    pub gpu_busy_ms_per_present: Option<f64>,
+    pub busiest_worker: Option<Worker>,
+    pub top_phase: Option<Leader>,
+    pub trace_dropped: bool,
+    pub owned_draw_counts: Value,
+    pub graphics_track: Value,
+}
+
+/// A worker's busy share, as its line gives it.
+#[derive(Clone, Debug, Serialize)]
+#[expect(missing_docs, reason = "the fields are their names")]
+pub struct Worker {
+    pub thread: String,
+    pub pct: f64,
+}
+
+impl IntervalTable {
+    pub(crate) fn of(lines: &[SummaryLine]) -> Self {
+        let first_largest = |values: &indexmap::IndexMap<String, f64>| {
+            values.iter().rev().max_by(|a, b| a.1.total_cmp(b.1)).map(|(name, &value)| (name.clone(), value))
+        };
+        let interval = |line @ SummaryLine { fields, json }: &SummaryLine| Interval {
+            start_s: fields.interval_start_s,
+            end_s: fields.interval_end_s,
+            presents: fields.presents,
+            frame_ms: fields.frame_ms,
+            gpu_busy_ms_per_present: line.gpu_busy_ms_per_present(),
+            busiest_worker: first_largest(&fields.worker_busy_pct).map(|(thread, pct)| Worker { thread, pct }),
+            top_phase: first_largest(&fields.top_phases_ms_per_frame)
+                .map(|(name, ms_per_frame)| Leader { name, ms_per_frame }),
+            trace_dropped: fields.trace_dropped,
+            owned_draw_counts: json["owned_draw_counts"].clone(),
+            graphics_track: json["graphics_track"].clone(),
+        };
+        let first = lines.first().map_or(&Value::Null, |line| &line.json);
+        let has_changed = |&index: &usize| lines[index].fields.identity != lines[index - 1].fields.identity;
+        Self {
+            intervals: lines.iter().map(interval).collect(),
+            identity: IDENTITY_KEYS.iter().map(|&key| (key.to_owned(), first[key].clone())).collect(),
+            identity_changed_at: (1..lines.len()).filter(has_changed).collect(),
+            interval_counters: counters::of_lines(lines),
+        }
+    }
+}

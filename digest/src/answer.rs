@@ -1,0 +1,227 @@
+//! What the command says about one input or two: a digest or a comparison, and the runs that it is from.
+
+use indexmap::{IndexMap, IndexSet};
+use serde::Serialize;
+
+use crate::analyze::lines;
+use crate::compare::Build;
+use crate::{BoundBy, Capture, Comparison, Digest, DigestOptions, Input, IntervalTable, Run, Warning};
+
+/// Builds or threads that an error lists.
+const CHOICES_NAMED: usize = 30;
+
+/// A request that the input cannot meet.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the texts are the documentation")]
+pub enum ChoiceError {
+    #[error("unknown thread \"{wanted}\"; the input has: {known}")]
+    UnknownThread { wanted: String, known: String },
+    #[error("unknown build \"{wanted}\"; the input has: {known}")]
+    UnknownBuild { wanted: String, known: String },
+    #[error("the {side} holds several builds; choose each side's with --build A --build B, from: {known}")]
+    SeveralBuilds { side: &'static str, known: String },
+    #[error("{0} needs one trace, and not a summary file or a comparison")]
+    NeedsTrace(&'static str),
+    #[error("--build may be given twice at most")]
+    TooManyBuilds,
+}
+
+/// The main result.
+#[derive(Debug, Serialize)]
+#[serde(untagged)]
+pub enum Finding {
+    /// Of one run.
+    Digest(Box<Digest>),
+    /// Of two builds.
+    Comparison(Comparison),
+}
+
+/// One run's headline figures.
+#[derive(Clone, Debug, Serialize)]
+#[expect(missing_docs, reason = "the plain fields are as in a digest")]
+pub struct RunRow {
+    /// `base` or `change`, in a comparison.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub side: Option<&'static str>,
+    /// Its build, counted from 1 within its input.
+    pub build: usize,
+    pub commit: Option<String>,
+    /// The file's name, without its folder.
+    pub file: String,
+    pub window: Option<String>,
+    pub frames: usize,
+    pub frame_ms: Option<frametrace_format::FrameTimes>,
+    pub gpu_busy_ms_per_present: Option<f64>,
+    pub bound_by: BoundBy,
+    #[serde(skip)]
+    pub identity: Option<frametrace_format::Identity>,
+    #[serde(skip)]
+    pub summary: Option<serde_json::Value>,
+}
+
+/// All that a report shows.
+#[derive(Debug, Serialize)]
+pub struct Answer {
+    /// The digest or the comparison.
+    #[serde(flatten)]
+    pub finding: Finding,
+    /// The runs that were considered, the oldest first. A digest is of the last.
+    pub runs: Vec<RunRow>,
+    /// The interval lines of a summary or bench file.
+    #[serde(flatten)]
+    pub intervals: Option<IntervalTable>,
+}
+
+/// Runs with their build's number.
+type Side<'a> = Vec<(usize, &'a Run)>;
+
+impl Answer {
+    /// The digest of an input's last run, or the comparison of its builds if it holds two. `builds` picks one or two
+    /// of them, by commit or by number.
+    pub fn of_one(input: &Input, builds: &[String], options: &DigestOptions) -> Result<Self, ChoiceError> {
+        let all = numbered(input);
+        let count = all.iter().map(|&(number, _)| number).max().unwrap_or(0);
+        let mut answer = match (builds, count) {
+            ([], 2) => Self::comparing(&[1, 2].map(|number| of_build(&all, number)), options)?,
+            ([], _) => Self::digesting(&all, options)?,
+            ([only], _) => Self::digesting(&choose(&all, only)?, options)?,
+            ([base, change], _) => Self::comparing(&[choose(&all, base)?, choose(&all, change)?], options)?,
+            _ => return Err(ChoiceError::TooManyBuilds),
+        };
+        let (intervals, runs) = (input.intervals.as_deref(), answer.runs.len());
+        let is_digest = matches!(answer.finding, Finding::Digest(_));
+        let warnings = answer.warnings_mut();
+        let choice =
+            if builds.is_empty() && count > 2 { Warning::ManyBuilds(count) } else { Warning::LastOfRuns(runs) };
+        warnings.splice(..0, input.warnings.iter().cloned().chain((is_digest && runs > 1).then_some(choice)));
+        let doubts = lines::doubts(intervals.into_iter().flatten());
+        let new: Vec<_> = doubts.into_iter().filter(|doubt| !warnings.contains(doubt)).collect();
+        warnings.extend(new);
+        answer.intervals = intervals.map(IntervalTable::of);
+        Ok(answer)
+    }
+
+    /// The comparison of two inputs. `builds` picks the base's build, and then the change's if that is another.
+    pub fn of_two(inputs: [&Input; 2], builds: &[String], options: &DigestOptions) -> Result<Self, ChoiceError> {
+        if builds.len() > 2 {
+            return Err(ChoiceError::TooManyBuilds);
+        }
+        let side = |side, input, wanted: Option<&String>| match (numbered(input), wanted) {
+            (all, Some(wanted)) => choose(&all, wanted),
+            (all, None) if all.iter().all(|&(number, _)| number == 1) => Ok(all),
+            (all, None) => Err(ChoiceError::SeveralBuilds { side, known: known_builds(&all) }),
+        };
+        let sides = [side("base", inputs[0], builds.first())?, side("change", inputs[1], builds.last())?];
+        let mut answer = Self::comparing(&sides, options)?;
+        let of_inputs = ["base", "change"].into_iter().zip(inputs).flat_map(|(side, input)| {
+            input.warnings.iter().map(move |warning| Warning::OnSide { side, warning: Box::new(warning.clone()) })
+        });
+        answer.warnings_mut().extend(of_inputs);
+        Ok(answer)
+    }
+
+    fn warnings_mut(&mut self) -> &mut Vec<Warning> {
+        match &mut self.finding {
+            Finding::Digest(digest) => &mut digest.warnings,
+            Finding::Comparison(comparison) => &mut comparison.warnings,
+        }
+    }
+
+    fn digesting(runs: &Side<'_>, options: &DigestOptions) -> Result<Self, ChoiceError> {
+        let Some((&(number, last), earlier)) = runs.split_last() else {
+            return Err(ChoiceError::NeedsTrace("a digest"));
+        };
+        if last.capture.is_summary_only() {
+            refuse_trace_options(options)?;
+        }
+        check_threads(&last.capture, &options.threads)?;
+        let digest = Digest::with(&last.capture, options);
+        let mut runs: Vec<_> =
+            earlier.iter().map(|&(number, run)| row(None, number, run, &Digest::of(&run.capture))).collect();
+        runs.push(row(None, number, last, &digest));
+        Ok(Self { finding: Finding::Digest(Box::new(digest)), runs, intervals: None })
+    }
+
+    fn comparing(sides: &[Side<'_>; 2], options: &DigestOptions) -> Result<Self, ChoiceError> {
+        refuse_trace_options(options)?;
+        let mut runs = Vec::new();
+        let [base, change] = [("base", &sides[0]), ("change", &sides[1])].map(|(side, of_side)| {
+            let digested = |&(number, run): &(usize, &'_ Run)| {
+                let digest = Digest::of(&run.capture);
+                runs.push(row(Some(side), number, run, &digest));
+                digest
+            };
+            let digests: Vec<_> = of_side.iter().map(digested).collect();
+            Vec::from_iter(of_side.iter().map(|(_, run)| &run.capture).zip(digests))
+        });
+        Ok(Self { finding: Finding::Comparison(Comparison::of_runs([base, change])), runs, intervals: None })
+    }
+}
+
+fn refuse_trace_options(options: &DigestOptions) -> Result<(), ChoiceError> {
+    match options {
+        DigestOptions { stacks: Some(_), .. } => Err(ChoiceError::NeedsTrace("--stacks")),
+        DigestOptions { threads, .. } if !threads.is_empty() => Err(ChoiceError::NeedsTrace("--thread")),
+        _ => Ok(()),
+    }
+}
+
+fn check_threads(capture: &Capture, wanted: &[String]) -> Result<(), ChoiceError> {
+    let Some(wanted) = wanted.iter().find(|&name| capture.tracks.iter().all(|track| track.name != *name)) else {
+        return Ok(());
+    };
+    let known: IndexSet<_> =
+        capture.tracks.iter().filter(|track| track.has_spans()).map(|track| &*track.name).collect();
+    let known = Vec::from_iter(known.into_iter().take(CHOICES_NAMED)).join(", ");
+    Err(ChoiceError::UnknownThread { wanted: wanted.clone(), known })
+}
+
+fn numbered(input: &Input) -> Side<'_> {
+    let mut builds = IndexSet::new();
+    let build = |run: &Run| run.capture.identity().map(Build::of).unwrap_or_default();
+    input.runs.iter().map(|run| (builds.insert_full(build(run)).0 + 1, run)).collect()
+}
+
+fn of_build<'a>(all: &Side<'a>, number: usize) -> Side<'a> {
+    all.iter().copied().filter(|&(own, _)| own == number).collect()
+}
+
+fn commit(run: &Run) -> &str {
+    run.capture.identity().map_or("", |identity| &identity.commit)
+}
+
+/// By its whole commit, its number, or the start of its commit, whichever first names one build.
+fn choose<'a>(all: &Side<'a>, wanted: &str) -> Result<Side<'a>, ChoiceError> {
+    let only = |matches: &dyn Fn(usize, &str) -> bool| {
+        let numbers: IndexSet<_> =
+            all.iter().filter(|(number, run)| matches(*number, commit(run))).map(|&(number, _)| number).collect();
+        numbers.first().copied().filter(|_| numbers.len() == 1)
+    };
+    let number = only(&|_, commit| commit == wanted)
+        .or_else(|| only(&|number, _| wanted.parse() == Ok(number)))
+        .or_else(|| only(&|_, commit| commit.starts_with(wanted)));
+    let unknown = || ChoiceError::UnknownBuild { wanted: wanted.to_owned(), known: known_builds(all) };
+    number.map(|number| of_build(all, number)).ok_or_else(unknown)
+}
+
+fn known_builds(all: &Side<'_>) -> String {
+    let builds: IndexMap<_, _> = all.iter().map(|&(number, run)| (number, commit(run))).collect();
+    Vec::from_iter(builds.iter().take(CHOICES_NAMED).map(|(number, commit)| format!("{number} ({commit})"))).join(", ")
+}
+
+fn row(side: Option<&'static str>, build: usize, run: &Run, digest: &Digest) -> RunRow {
+    RunRow {
+        side,
+        build,
+        commit: Some(commit(run).to_owned()).filter(|commit| !commit.is_empty()),
+        file: run.path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+        window: digest.window_spec.clone(),
+        frames: digest.frames,
+        frame_ms: digest.frame_ms,
+        gpu_busy_ms_per_present: digest.gpu_busy_ms_per_present,
+        bound_by: digest.bound_by,
+        identity: digest.identity.clone(),
+        summary: digest.summary.clone(),
+    }
+}
