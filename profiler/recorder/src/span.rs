@@ -133,7 +133,7 @@ impl OpenSpan {
     }
 
     #[inline(always)]
-    pub fn add_detail(&mut self, key: &str, detail: Detail<'_>) {
+    pub fn add_detail(&mut self, key: &str, detail: Detail<Text<'_>>) {
         if self.is_recording()
             && let Some(table) = owner::table()
         {
@@ -179,7 +179,7 @@ fn end_in_owner(name: NameId, start: Moment, has_details: bool) -> Moment {
 
 /// An argument's value: an integer, a float, a `bool` or a `&str`.
 #[derive(Clone, Copy)]
-pub struct Value<'a>(Detail<'a>);
+pub struct Value<'a>(Detail<Text<'a>>);
 
 macro_rules! value_from {
     ($variant:ident as $wide:ty: $($narrow:ty),*) => {$(

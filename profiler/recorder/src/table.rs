@@ -48,17 +48,32 @@ pub enum Kind {
     Bytes,
 }
 
-/// Something known about an open span.
+/// Something known about an open span, with any text held as a `T`.
 #[derive(Clone, Copy)]
 #[repr(C, u32)]
-pub enum Detail<'a> {
+pub enum Detail<T> {
     Bool(bool),
     Signed(i64),
     Unsigned(u64),
     Float(f64),
-    Text(Text<'a>),
+    Text(T),
     EndedBySignal(u64),
     EndedByBatch(u64),
+}
+
+impl<T> Detail<T> {
+    #[inline]
+    pub fn map_text<'a, U>(&'a self, convert: impl FnOnce(&'a T) -> U) -> Detail<U> {
+        match *self {
+            Self::Bool(value) => Detail::Bool(value),
+            Self::Signed(value) => Detail::Signed(value),
+            Self::Unsigned(value) => Detail::Unsigned(value),
+            Self::Float(value) => Detail::Float(value),
+            Self::Text(ref text) => Detail::Text(convert(text)),
+            Self::EndedBySignal(signal) => Detail::EndedBySignal(signal),
+            Self::EndedByBatch(batch) => Detail::EndedByBatch(batch),
+        }
+    }
 }
 
 /// What can end frames. A later variant outranks an earlier one.
@@ -110,7 +125,7 @@ pub struct Table {
     pub now_ns: extern "C" fn() -> u64,
     pub intern: extern "C" fn(Text<'_>, Kind) -> NameId,
     pub begin: extern "C" fn() -> Moment,
-    pub add_detail: extern "C" fn(NameId, start_ns: u64, key: Text<'_>, Detail<'_>),
+    pub add_detail: extern "C" fn(NameId, start_ns: u64, key: Text<'_>, Detail<Text<'_>>),
     pub end: extern "C" fn(NameId, start: Moment, has_details: bool) -> Moment,
     pub raise_signal: extern "C" fn() -> u64,
     pub frame: extern "C" fn(FrameSource),

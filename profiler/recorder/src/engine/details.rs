@@ -4,7 +4,7 @@ use compact_str::CompactString;
 use frametrace_format::{Argument, Value};
 
 use super::shortened;
-use crate::table::{Detail, NameId};
+use crate::table::{Detail, NameId, Text};
 
 const MAX_ARGUMENTS: usize = 16;
 /// Far more than open spans hold; only spans that never end get here.
@@ -34,47 +34,33 @@ pub struct Details {
 /// A span's name and start.
 type SpanKey = (NameId, u64);
 
-enum Held {
-    Number(CompactString, Value),
-    Text(CompactString, CompactString),
-    Signal(u64),
-    Batch(u64),
-}
-
 #[derive(Default)]
-pub struct PendingDetails(Vec<(SpanKey, Held)>);
+pub struct PendingDetails(Vec<(SpanKey, CompactString, Detail<CompactString>)>);
 
 impl PendingDetails {
-    pub fn add(&mut self, span: SpanKey, key: &str, detail: Detail<'_>) {
+    pub fn add(&mut self, span: SpanKey, key: &str, detail: Detail<Text<'_>>) {
         if self.0.len() >= MAX_PENDING {
             self.0.drain(..MAX_PENDING / 2);
         }
-        let key = shortened(key).into();
-        let held = match detail {
-            Detail::Bool(value) => Held::Number(key, Value::Bool(value)),
-            Detail::Signed(value) => Held::Number(key, Value::Signed(value)),
-            Detail::Unsigned(value) => Held::Number(key, Value::Unsigned(value)),
-            Detail::Float(value) => Held::Number(key, Value::Float(value)),
-            Detail::Text(text) => Held::Text(key, shortened(text.as_str()).into()),
-            Detail::EndedBySignal(signal) => Held::Signal(signal),
-            Detail::EndedByBatch(batch) => Held::Batch(batch),
-        };
-        self.0.push((span, held));
+        self.0.push((span, shortened(key).into(), detail.map_text(|text| shortened(text.as_str()).into())));
     }
 
     pub fn discard(&mut self, span: SpanKey) {
-        self.0.retain(|(owner, _)| *owner != span);
+        self.0.retain(|(owner, ..)| *owner != span);
     }
 
     pub fn take(&mut self, span: SpanKey, duration_ns: u64) -> Box<Details> {
         let mut details = Box::<Details>::default();
-        for (_, held) in self.0.extract_if(.., |(owner, _)| *owner == span) {
-            match held {
-                Held::Number(key, value) => details.set(&key, value),
-                Held::Text(key, text) => details.set(&key, Value::Text(text.into())),
-                Held::Batch(0) => {}
-                Held::Batch(batch) => details.link = Some(Link::Batch(batch)),
-                Held::Signal(signal) => {
+        for (_, key, detail) in self.0.extract_if(.., |(owner, ..)| *owner == span) {
+            match detail {
+                Detail::Bool(value) => details.set(&key, Value::Bool(value)),
+                Detail::Signed(value) => details.set(&key, Value::Signed(value)),
+                Detail::Unsigned(value) => details.set(&key, Value::Unsigned(value)),
+                Detail::Float(value) => details.set(&key, Value::Float(value)),
+                Detail::Text(text) => details.set(&key, Value::Text(text.into())),
+                Detail::EndedByBatch(0) => {}
+                Detail::EndedByBatch(batch) => details.link = Some(Link::Batch(batch)),
+                Detail::EndedBySignal(signal) => {
                     // A signal from before the wait began did not end it.
                     let after_start_ns = signal.wrapping_sub(span.1) & SIGNAL_TIME_MASK;
                     let link =

@@ -50,7 +50,7 @@ extern "C" fn begin() -> Moment {
     if Mode::Recording.is_current() { moment() } else { Moment::default() }
 }
 
-extern "C" fn add_detail(name: NameId, start_ns: u64, key: Text<'_>, detail: Detail<'_>) {
+extern "C" fn add_detail(name: NameId, start_ns: u64, key: Text<'_>, detail: Detail<Text<'_>>) {
     with_lane(|lane| lane.details.add((name, start_ns), key.as_str(), detail));
 }
 

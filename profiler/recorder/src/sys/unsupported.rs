@@ -42,6 +42,7 @@ pub fn report(message: impl Display) {
     let _ = writeln!(io::stderr(), "frametrace: {message}");
 }
 
+/// Fails, since nothing is recorded on this system.
 pub fn spawn_in_background(_: &str, _: impl FnOnce()) -> io::Result<JoinHandle<()>> {
     unsupported()
 }

@@ -11,32 +11,17 @@ use crate::table::{Detail, Text};
 #[derive(Default)]
 pub struct Fields {
     pub is_wait: bool,
-    values: Vec<(&'static str, Value)>,
-}
-
-enum Value {
-    Bool(bool),
-    Signed(i64),
-    Unsigned(u64),
-    Float(f64),
-    Text(CompactString),
+    values: Vec<(&'static str, Detail<CompactString>)>,
 }
 
 impl Fields {
     pub fn attach_to(&self, span: &mut OpenSpan) {
         for (key, value) in &self.values {
-            let detail = match value {
-                Value::Bool(value) => Detail::Bool(*value),
-                Value::Signed(value) => Detail::Signed(*value),
-                Value::Unsigned(value) => Detail::Unsigned(*value),
-                Value::Float(value) => Detail::Float(*value),
-                Value::Text(text) => Detail::Text(Text::new(text)),
-            };
-            span.add_detail(key, detail);
+            span.add_detail(key, value.map_text(|text| Text::new(text)));
         }
     }
 
-    fn set(&mut self, field: &Field, value: Value) {
+    fn set(&mut self, field: &Field, value: Detail<CompactString>) {
         match self.values.iter_mut().find(|(key, _)| *key == field.name()) {
             Some((_, earlier)) => *earlier = value,
             None => self.values.push((field.name(), value)),
@@ -49,27 +34,27 @@ impl Visit for Fields {
         if field.name() == "frametrace.wait" {
             self.is_wait = value;
         } else {
-            self.set(field, Value::Bool(value));
+            self.set(field, Detail::Bool(value));
         }
     }
 
     fn record_i64(&mut self, field: &Field, value: i64) {
-        self.set(field, Value::Signed(value));
+        self.set(field, Detail::Signed(value));
     }
 
     fn record_u64(&mut self, field: &Field, value: u64) {
-        self.set(field, Value::Unsigned(value));
+        self.set(field, Detail::Unsigned(value));
     }
 
     fn record_f64(&mut self, field: &Field, value: f64) {
-        self.set(field, Value::Float(value));
+        self.set(field, Detail::Float(value));
     }
 
     fn record_str(&mut self, field: &Field, value: &str) {
-        self.set(field, Value::Text(value.into()));
+        self.set(field, Detail::Text(value.into()));
     }
 
     fn record_debug(&mut self, field: &Field, value: &dyn Debug) {
-        self.set(field, Value::Text(format_compact!("{value:?}")));
+        self.set(field, Detail::Text(format_compact!("{value:?}")));
     }
 }

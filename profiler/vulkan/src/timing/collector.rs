@@ -1,6 +1,5 @@
 //! The thread that collects one device's timestamps.
 
-use std::mem::MaybeUninit;
 use std::sync::Arc;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
@@ -44,7 +43,7 @@ impl Collector {
         PROCESS.store(std::process::id(), Ordering::SeqCst);
         // SAFETY: the library is never unloaded. Handlers run newest first, and this is newer than the driver's.
         unsafe { libc::atexit(leave_the_driver) };
-        let handle = with_signals_blocked(|| thread::Builder::new().name("frametrace-gpu".into()).spawn(run))
+        let handle = frametrace::gpu::spawn_in_background("frametrace-gpu", run)
             .inspect_err(|_| frametrace::note("No thread could be started to collect GPU timestamps."))
             .ok()?;
         Some(Self { thread: handle.thread().clone(), handle: Mutex::new(Some(handle)), should_stop })
@@ -71,18 +70,5 @@ extern "C" fn leave_the_driver() {
     let start = Instant::now();
     while COLLECTING.load(Ordering::SeqCst) > 0 && start.elapsed() < EXIT_PATIENCE {
         thread::sleep(Duration::from_micros(200));
-    }
-}
-
-/// A new thread inherits the mask, and so never takes a signal that was meant for the program.
-fn with_signals_blocked<T>(spawn: impl FnOnce() -> T) -> T {
-    let (mut all, mut previous) = (MaybeUninit::uninit(), MaybeUninit::uninit());
-    // SAFETY: each set is filled in before it is read.
-    unsafe {
-        libc::sigfillset(all.as_mut_ptr());
-        libc::pthread_sigmask(libc::SIG_SETMASK, all.as_ptr(), previous.as_mut_ptr());
-        let spawned = spawn();
-        libc::pthread_sigmask(libc::SIG_SETMASK, previous.as_ptr(), std::ptr::null_mut());
-        spawned
     }
 }
