@@ -4,13 +4,15 @@ mod frames;
 mod log;
 mod names;
 mod slices;
+mod summary_line;
 
-use frametrace_format::{Header, Identity, Summary, Totals};
+use frametrace_format::{Header, Identity, Totals};
 
 pub use self::frames::Frames;
 pub use self::log::{FrameLog, LogStream};
 pub use self::names::{NameId, Names};
 pub use self::slices::{Slice, Slices};
+pub use self::summary_line::SummaryLine;
 use crate::Warning;
 
 /// One recording, whichever tool wrote it.
@@ -194,25 +196,4 @@ pub struct GpuSettled {
     pub frames: u64,
     /// GPU busy over them, as the recorder computed it.
     pub busy_ns: u64,
-}
-
-/// A summary line.
-#[derive(Clone, Debug)]
-pub struct SummaryLine {
-    /// The keys that Frametrace knows.
-    pub fields: Summary,
-    /// The line as written, unknown keys included.
-    pub json: serde_json::Value,
-}
-
-impl SummaryLine {
-    pub(crate) fn from_json(json: serde_json::Value) -> Option<Self> {
-        json.get("presents")?;
-        Some(Self { fields: serde::Deserialize::deserialize(&json).ok()?, json })
-    }
-
-    /// GPU busy per present. AnyPS5 writes 0 when it timed nothing.
-    pub fn gpu_busy_ms_per_present(&self) -> Option<f64> {
-        self.fields.gpu_busy_ms_per_present.filter(|&ms| ms > 0.0 || self.fields.frametrace.is_some())
-    }
 }

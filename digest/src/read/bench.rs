@@ -63,7 +63,11 @@ pub(super) fn read(mut stream: Stream) -> Result<Capture, Problem> {
     });
     let damage = outcome.err().map(Interruption::into_warning).transpose()?;
     if frames == 0 {
-        return Err(Problem::NoRows("frame_us".into()));
+        return Err(match damage {
+            Some(Warning::Damaged(cause)) => Problem::DamagedBeforeEvents(cause),
+            Some(_) => Problem::CutOffBeforeEvents,
+            None => Problem::NoRows("frame_us".into()),
+        });
     }
     // Each interval's line repeats the identity.
     if Value::from(identity.clone()).to_string().len().saturating_mul(intervals.len()) > 16 * MAX_TREE_BYTES {

@@ -119,6 +119,22 @@ fn mangohud_s_units_and_samples_are_told_from_its_columns() {
 }
 
 #[test]
+fn a_mangohud_log_that_a_spreadsheet_saved_again_is_read_without_its_total() {
+    let report = json_of(
+        "os;cpu;gpu;\r\nArch;Ryzen;Radeon;\r\nFPS;Frametime;GPU_load;Elapsed\r\n\
+         80;12,5;95%;1,25E+07\r\n125;8;97%;2,05E+07\r\n80;12,5;99%;3,3E+07\r\nTotal;33;;\r\n",
+    );
+    assert_eq!([&report["window_ms"], &report["frame_ms"]["max"]], [33.0, 12.5]);
+    assert_eq!((&report["bound_by"], warns_of(&report, "samples")), (&json!("gpu"), false));
+}
+
+#[test]
+fn json_under_a_line_of_prose_is_not_taken_for_a_column() {
+    let text = "My capture\n{\n\"MsBetweenPresents\": [\n5,\n6\n]}";
+    assert!(refusal(&saved(tempdir().unwrap().path(), "log", text), &[]).contains("not a trace, summary or frame log"));
+}
+
+#[test]
 fn each_run_of_a_capframex_file_is_a_stream_and_a_cut_keeps_what_precedes_it() {
     let text = r#"{"Info":{"ProcessName":"a.exe"},"Runs":[
         {"CaptureData":{"MsBetweenPresents":[5],"GpuActive":[0]}},

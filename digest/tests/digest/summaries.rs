@@ -58,6 +58,12 @@ fn a_line_is_found_among_torn_ones_and_as_people_paste_it() {
 }
 
 #[test]
+fn a_line_that_another_tool_saved_again_is_read() {
+    let report = json_of(file(&[with(line("a", 20.0), &json!({"presents": 200.0, "gpu": null}))]));
+    assert_eq!((&report["frames"], &report["warnings"]), (&json!(200), &json!([])));
+}
+
+#[test]
 fn impossible_figures_are_pointed_out() {
     let keys = json!({"worker_busy_pct": {"queue worker 0x0": 3700.0}, "gpu_busy_ms_per_present": 70.0});
     let report = json_of(file(&[with(line("a", 35.0), &keys)]));

@@ -52,7 +52,7 @@ pub(super) fn plain_key(heading: &str) -> String {
 
 /// A number, and the byte that stands for its decimal point. Of two kinds of mark, the last is the decimal one.
 pub(super) fn number(cell: &[u8]) -> Option<(f64, Option<u8>)> {
-    let text = str::from_utf8(cell).ok()?;
+    let text = str::from_utf8(cell).ok()?.trim_end_matches('%');
     let last_mark = text.bytes().rfind(|byte| matches!(byte, b'.' | b','));
     // A mark that comes twice groups thousands.
     let point = last_mark.filter(|&mark| text.bytes().filter(|&byte| byte == mark).count() == 1);

@@ -7,7 +7,7 @@ use super::cells::{Cells, number, plain_key};
 use super::mangohud::Polled;
 use super::{Rows, describe, is_frame_time};
 use crate::read::error::{MAX_EVENTS, MAX_NAME_BYTES, MAX_TRACKS, Problem};
-use crate::read::stream::Stream;
+use crate::read::stream::{Interruption, Stream};
 use crate::{Capture, Warning};
 
 /// CapFrameX writes some twenty lines above its header, and MangoHud up to six.
@@ -71,7 +71,11 @@ pub(in crate::read) fn read(mut stream: Stream, wanted: Option<&str>) -> Result<
 fn find_header(stream: &mut Stream) -> Result<(Table, u64), Problem> {
     let mut preamble: Vec<Vec<u8>> = Vec::new();
     for line_number in 1..=MAX_PREAMBLE_LINES {
-        let Ok((line, _)) = stream.line() else { break };
+        let line = match stream.line() {
+            Ok((line, _)) => line,
+            Err(Interruption::Fatal(problem)) => return Err(problem),
+            Err(_) => break,
+        };
         if line.len() > MAX_NAME_BYTES {
             break;
         }
@@ -113,7 +117,8 @@ impl Table {
         let keys: Vec<_> = headings.iter().map(|heading| plain_key(heading)).collect();
         let column = |name: &str| keys.iter().position(|key| key == name);
         let first_of = |names: &[&str]| names.iter().find_map(|name| column(name));
-        let frame_time = first_of(&FRAME_TIME)?;
+        // A key in JSON is no heading.
+        let frame_time = first_of(&FRAME_TIME).filter(|&column| !headings[column].contains(':'))?;
         Some(Self {
             frame_time,
             cpu_wait: if keys[frame_time] == "cpubusy" { Some(column("cpuwait")?) } else { None },
@@ -143,7 +148,8 @@ impl Table {
     /// Returns whether the row had a frame time.
     fn add_row(&mut self, line: u64) -> Result<bool, Problem> {
         let cell = self.cells.get(self.frame_time);
-        let Some((frame_ms, point)) = number(cell).filter(|(ms, _)| is_frame_time(ms)) else {
+        let is_remark = self.polled.as_ref().is_some_and(|polled| polled.is_remark(&self.cells));
+        let Some((frame_ms, point)) = number(cell).filter(|(ms, _)| is_frame_time(ms) && !is_remark) else {
             // Logs that were joined repeat their header.
             self.skipped_rows += u64::from(cell != self.headings[self.frame_time].as_bytes());
             return Ok(false);

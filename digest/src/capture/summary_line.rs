@@ -1,0 +1,37 @@
+//! One line of a summary file.
+
+use frametrace_format::Summary;
+use serde_json::Value;
+
+/// A summary line.
+#[derive(Clone, Debug)]
+pub struct SummaryLine {
+    /// The keys that Frametrace knows.
+    pub fields: Summary,
+    /// The line as written, unknown keys included.
+    pub json: Value,
+}
+
+impl SummaryLine {
+    pub(crate) fn from_json(json: Value) -> Option<Self> {
+        json.get("presents")?;
+        Some(Self { fields: serde_json::from_value(plainly_spelt(&json)).ok()?, json })
+    }
+
+    /// GPU busy per present. AnyPS5 writes 0 when it timed nothing.
+    pub fn gpu_busy_ms_per_present(&self) -> Option<f64> {
+        self.fields.gpu_busy_ms_per_present.filter(|&ms| ms > 0.0 || self.fields.frametrace.is_some())
+    }
+}
+
+/// Tools that save JSON again may write 900 as 900.0, and null for what they lack.
+fn plainly_spelt(value: &Value) -> Value {
+    match (value, value.as_f64()) {
+        (Value::Object(members), _) => {
+            let known = members.iter().filter(|(_, member)| !member.is_null());
+            known.map(|(key, member)| (key.clone(), plainly_spelt(member))).collect()
+        }
+        (_, Some(number)) if value.is_f64() && number == number as i64 as f64 => (number as i64).into(),
+        _ => value.clone(),
+    }
+}
