@@ -16,6 +16,10 @@ fn main() -> anyhow::Result<()> {
         ["spans-loaded", seconds] => spans::run_load(seconds.parse()?),
         ["spans-driver"] => spans::run_driver(),
         ["digest", digest_program, ref traces @ ..] => digest::compare(Path::new(digest_program), traces),
+        ["digest-targets", digest_program, usual, tenfold] => {
+            digest::check_targets(Path::new(digest_program), usual, tenfold)
+        }
+        ["digest-dialects", usual] => digest::write_dialects(Path::new(usual)),
         ["digest-contender", name, trace] => digest::run_contender(name, Path::new(trace)),
         _ => anyhow::bail!("run this through scripts/bench"),
     }
