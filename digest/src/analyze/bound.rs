@@ -64,12 +64,20 @@ pub(super) fn judge(evidence: &Evidence) -> (BoundBy, String) {
         (BoundBy::Capped, format!("a typical frame waits for vsync or a limiter for {} of its time", pct(paced)))
     } else if let Some(times) = evidence.times.filter(|times| is_quiet && is_pinned(times, evidence.frames)) {
         (BoundBy::Capped, format!("frame times are pinned at {:.1} FPS", 1e3 / times.p50))
+    } else if path.presenting >= 0.5 {
+        (BoundBy::Capped, format!("a typical frame waits for the display for {} of its time", pct(path.presenting)))
     } else if path.on_gpu > cpu && path.on_gpu >= 0.4 {
         (BoundBy::Gpu, format!("GPU work makes up {} of a typical frame's critical path", pct(path.on_gpu)))
     } else if cpu >= if evidence.gpu_share.is_some() { 0.5 } else { MOSTLY } {
         (BoundBy::Cpu, format!("CPU work makes up {} of a typical frame's critical path", pct(cpu)))
     } else if gpu >= MOSTLY || (gpu >= 0.5 && evidence.worker_share.is_some_and(|worker| worker < gpu)) {
         (BoundBy::Gpu, gpu_reason())
+    } else if path.blocked + path.presenting >= 0.5 {
+        let waiting = pct(path.blocked + path.presenting);
+        (
+            BoundBy::Unknown,
+            format!("a typical frame spends {waiting} of its time in waits that the trace does not explain"),
+        )
     } else if evidence.gpu_share.is_some() {
         (BoundBy::Cpu, format!("the GPU is busy for only {} of a typical frame, and no cap shows", pct(gpu)))
     } else if evidence.frames == 0 {

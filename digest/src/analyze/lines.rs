@@ -17,21 +17,6 @@ use crate::{SummaryLine, Warning};
 const MAX_BUSY_PCT: f64 = 100.5;
 /// A smaller busy share misleads nobody.
 const NOTABLE_BUSY_PCT: f64 = 50.0;
-const IDENTITY_KEYS: [&str; 13] = [
-    "commit",
-    "dirty",
-    "env",
-    "gpu",
-    "driver",
-    "os",
-    "resolution",
-    "cpu",
-    "cpu_threads",
-    "memory_mib",
-    "title_id",
-    "title",
-    "content_version",
-];
 
 /// Fills a digest from one window line, or from the interval lines of one run.
 pub(super) fn fill(digest: &mut Digest, lines: &[SummaryLine], top: usize) -> Evidence {
@@ -227,7 +212,7 @@ impl IntervalTable {
         let has_changed = |&index: &usize| lines[index].fields.identity != lines[index - 1].fields.identity;
         Self {
             intervals: lines.iter().map(interval).collect(),
-            identity: IDENTITY_KEYS.iter().map(|&key| (key.to_owned(), first[key].clone())).collect(),
+            identity: SummaryLine::IDENTITY_KEYS.iter().map(|&key| (key.to_owned(), first[key].clone())).collect(),
             identity_changed_at: (1..lines.len()).filter(has_changed).collect(),
             interval_counters: counters::of_lines(lines),
         }

@@ -227,11 +227,14 @@ impl Digest {
         let tracks: Vec<_> = capture.tracks.iter().filter(|track| options.lists(track)).collect();
         let roles = Roles::of(capture);
         self.slices = tracks.iter().map(|track| track.slices.count()).sum();
-        self.phases = phases::phases(capture, &tracks, &roles);
-        let survey = threads::survey(capture, &tracks, &roles, options.top);
+        let ((phases, batches), survey) = both(
+            self.slices,
+            || (phases::phases(capture, &tracks, &roles), gpu::largest_batches(capture, &tracks, options.frames)),
+            || threads::survey(capture, &tracks, &roles, options.top),
+        );
+        (self.phases, self.largest_gpu_batches) = (phases, batches);
         (self.threads, self.top_slices_ms_per_frame, self.longest_waits) =
             (survey.threads, survey.top_slices, survey.longest_waits);
-        self.largest_gpu_batches = gpu::largest_batches(capture, &tracks, options.frames);
 
         let causes = Causes::new(capture, &roles);
         let slowest = capture.frames.slowest(options.frames).into_iter();
@@ -270,6 +273,15 @@ impl Digest {
             _ => {}
         }
     }
+}
+
+/// Makes two passes over some slices, at the same time if they are many enough to repay a thread.
+fn both<A: Send, B>(slices: usize, first: impl Fn() -> A + Sync, second: impl FnOnce() -> B) -> (A, B) {
+    std::thread::scope(|scope| {
+        let thread = (slices > 100_000).then(|| std::thread::Builder::new().spawn_scoped(scope, &first).ok()).flatten();
+        let second = second();
+        (thread.and_then(|thread| thread.join().ok()).unwrap_or_else(&first), second)
+    })
 }
 
 fn incomplete(capture: &Capture, options: &DigestOptions) -> Option<Incomplete> {

@@ -68,3 +68,8 @@ pub(super) fn is_pacing_phase(name: &str, is_wait: bool) -> bool {
     let name = name.to_ascii_lowercase();
     (is_wait || blocks(&name)) && paces(&name)
 }
+
+/// Whether a wait is one of Vulkan's for the swapchain, which is where vsync holds a program back.
+pub(super) fn is_for_display(name: &str) -> bool {
+    matches!(name, "vkAcquireNextImageKHR" | "vkQueuePresentKHR" | "vkWaitForPresentKHR")
+}

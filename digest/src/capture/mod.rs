@@ -74,6 +74,11 @@ impl Capture {
         self.header.as_ref().is_some_and(|header| header.frame_source != IMPORTED)
     }
 
+    /// Whether the file ends early, or is damaged from some point on.
+    pub fn is_cut_off(&self) -> bool {
+        self.warnings.iter().any(|warning| matches!(warning, Warning::CutOff | Warning::Damaged(_)))
+    }
+
     /// A batch id as the file spells it: a number or a string.
     pub(crate) fn batch_json(&self, batch: u64) -> serde_json::Value {
         match batch.checked_sub(TEXT_BATCHES).and_then(|index| self.names.get(index as usize)) {

@@ -97,7 +97,10 @@ impl Slices {
     }
 
     fn rows(&self, indices: Range<usize>) -> impl DoubleEndedIterator<Item = Slice> + ExactSizeIterator {
-        indices.map(|index| self.get(index))
+        indices.map(
+            #[inline(always)]
+            |index| self.get(index),
+        )
     }
 
     /// The slice at an index below [`Self::count`].
@@ -115,7 +118,7 @@ impl Slices {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push(&mut self, slice: &Slice) {
         let index = self.count();
         self.name.push(slice.name);

@@ -13,6 +13,22 @@ pub struct SummaryLine {
 }
 
 impl SummaryLine {
+    /// The keys that say what ran, and on what.
+    pub(crate) const IDENTITY_KEYS: [&'static str; 13] = [
+        "commit",
+        "dirty",
+        "env",
+        "gpu",
+        "driver",
+        "os",
+        "resolution",
+        "cpu",
+        "cpu_threads",
+        "memory_mib",
+        "title_id",
+        "title",
+        "content_version",
+    ];
     pub(crate) fn from_json(json: Value) -> Option<Self> {
         json.get("presents")?;
         Some(Self { fields: serde_json::from_value(plainly_spelt(&json)).ok()?, json })

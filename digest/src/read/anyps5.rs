@@ -34,7 +34,7 @@ pub(super) fn attach_summary(capture: &mut Capture, trace: &Path, chosen: Option
     let Some((end_ns, line)) = candidates.chain(named).rev().find_map(|line| Some((end_ns(capture, &line)?, line)))
     else {
         // Presents come last, so a trace that was cut off lacks those that its line counts.
-        let is_cut = capture.warnings.iter().any(|warning| matches!(warning, Warning::CutOff | Warning::Damaged(_)));
+        let is_cut = capture.is_cut_off();
         capture.warnings.extend((is_expected && !is_cut).then_some(Warning::SummaryMismatch));
         return Ok(false);
     };

@@ -4,26 +4,12 @@ use frametrace_format::{FrameTimes, Identity};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::error::{MAX_EVENTS, MAX_SUMMARY_LINES, MAX_TREE_BYTES, Problem};
+use super::error::{MAX_SUMMARY_LINES, MAX_TREE_BYTES, Problem};
 use super::json::Cursor;
 use super::stream::{Interruption, Stream};
 use crate::{Capture, FrameLog, Frames, SummaryLine, Warning};
 
 const FORMAT: &str = "aps5-bench/1";
-const IDENTITY_KEYS: [&str; 12] = [
-    "commit",
-    "dirty",
-    "env",
-    "gpu",
-    "driver",
-    "os",
-    "cpu",
-    "cpu_threads",
-    "memory_mib",
-    "title_id",
-    "title",
-    "content_version",
-];
 
 #[derive(Deserialize)]
 struct Interval {
@@ -50,13 +36,14 @@ pub(super) fn read(mut stream: Stream) -> Result<Capture, Problem> {
                 let interval = stream.parse(parse)?.map_err(|error| Interruption::Damaged(error.to_string()))?;
                 frames += interval.frame_us.len() as u64;
                 intervals.push(interval);
-                match () {
-                    () if frames > MAX_EVENTS => Err(Problem::TooManyEvents.into()),
-                    () if intervals.len() > MAX_SUMMARY_LINES => Err(Problem::TooManyLines.into()),
-                    () => Ok(()),
+                if intervals.len() > MAX_SUMMARY_LINES {
+                    return Err(Problem::TooManyLines.into());
                 }
+                Ok(stream.allowance.check(frames)?)
             })?,
-            key if IDENTITY_KEYS.contains(&key) => drop(identity.insert(key.to_owned(), stream.small_value()?)),
+            key if SummaryLine::IDENTITY_KEYS.contains(&key) => {
+                drop(identity.insert(key.to_owned(), stream.small_value()?))
+            }
             _ => stream.skip_value()?,
         }
         Ok(())

@@ -2,6 +2,8 @@
 
 use std::io;
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 /// Real arguments nest a few levels; serde_json stops here too.
 pub(super) const MAX_DEPTH: usize = 128;
@@ -27,6 +29,9 @@ pub(super) const MAX_SUMMARY_LINES: usize = 100_000;
 pub(super) const MAX_INFLATION: u64 = 200;
 /// Less text than this does no harm, however well it compresses.
 pub(super) const HARMLESS_TEXT_BYTES: u64 = 32 << 20;
+/// Beyond these, a file must have a byte for each event or frame, since each takes memory. A real one's changing times
+/// take several.
+pub(super) const HARMLESS_EVENTS: u64 = 1_000_000;
 
 /// A file that gives no capture.
 #[derive(Debug, thiserror::Error)]
@@ -117,4 +122,27 @@ pub enum Problem {
     TooManyTracks,
     #[error("the file inflates by more than the limit of {MAX_INFLATION} times, which no real trace does")]
     TooInflated,
+    #[error("the file inflates past the limit of one event or frame for each of its bytes, which no real one does")]
+    TooDense,
+}
+
+/// How many events or frames a file may hold, by how much of it has been read.
+#[derive(Clone, Default)]
+pub(super) struct Allowance {
+    pub bytes_read: Arc<AtomicU64>,
+}
+
+impl Allowance {
+    pub fn events(&self) -> u64 {
+        MAX_EVENTS.min(HARMLESS_EVENTS + self.bytes_read.load(Ordering::Relaxed))
+    }
+
+    pub fn check(&self, events: u64) -> Result<(), Problem> {
+        if events > self.events() { Err(Self::excess(events)) } else { Ok(()) }
+    }
+
+    #[cold]
+    pub fn excess(events: u64) -> Problem {
+        if events > MAX_EVENTS { Problem::TooManyEvents } else { Problem::TooDense }
+    }
 }

@@ -35,17 +35,17 @@ impl Input {
             input.add_folder(path, options)?;
         } else {
             input.warnings = input.add(path, read_file(path, options)?);
+            // In a folder, a bench file's intervals are in the summary file too.
+            let of_bench = input.runs.first().map(|run| &run.capture.intervals).filter(|lines| !lines.is_empty());
+            input.intervals = input.intervals.or_else(|| of_bench.cloned());
         }
         Ok(input)
     }
 
     /// Returns what was wrong with the file as a whole.
     fn add(&mut self, path: &Path, content: Content) -> Vec<Warning> {
-        let of_bench =
-            || Some((content.runs.first()?.intervals.clone(), Vec::new())).filter(|(rows, _)| !rows.is_empty());
-        let lines = content.summary_file.or_else(of_bench);
         self.runs.extend(content.runs.into_iter().map(|capture| Run { path: path.to_owned(), capture }));
-        let Some((intervals, warnings)) = lines else { return Vec::new() };
+        let Some((intervals, warnings)) = content.summary_file else { return Vec::new() };
         self.intervals.get_or_insert_default().extend(intervals);
         warnings
     }

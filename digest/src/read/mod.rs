@@ -15,7 +15,7 @@ mod summary;
 
 use std::collections::HashSet;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 pub use self::error::{Problem, ReadError};
@@ -148,23 +148,10 @@ fn open<T>(
 ) -> Result<T, Problem> {
     let file = File::open(path)?;
     let size = file.metadata()?.len();
-    stream::with_stream(Watched { file, done: 0, size, progress }, parse)?
-}
-
-struct Watched<'a> {
-    file: File,
-    done: u64,
-    size: u64,
-    progress: Option<Progress<'a>>,
-}
-
-impl Read for Watched<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.file.read(buffer)?;
-        self.done += count as u64;
-        if let Some(progress) = self.progress {
-            progress(self.done, self.size);
-        }
-        Ok(count)
-    }
+    let mut done = 0;
+    let report = move |count| {
+        done += count;
+        progress.inspect(|progress| progress(done, size));
+    };
+    stream::with_stream(stream::Counted(file, report), parse)?
 }

@@ -1,12 +1,13 @@
 //! A file's text, inflated on a thread of its own while the caller parses it.
 
 use std::io::{self, BufReader, ErrorKind, Read};
+use std::sync::atomic::Ordering;
 use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
 use std::thread;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::error::{MAX_LINE_BYTES, MAX_VALUE_BYTES, Problem};
+use super::error::{Allowance, MAX_LINE_BYTES, MAX_VALUE_BYTES, Problem};
 use super::gunzip::{self, Gunzip};
 use super::json::{Cursor, Stop, tree};
 use crate::Warning;
@@ -14,6 +15,8 @@ use crate::Warning;
 /// Large enough to make hand-overs rare, small enough to stay in cache.
 const CHUNK_BYTES: usize = 256 << 10;
 const CHUNKS_AHEAD: usize = 8;
+/// Free bytes at the start of a chunk. The unparsed end of the last one is copied there, which spares copying the chunk.
+const HEADROOM: usize = 4 << 10;
 /// Many times the longest summary line, or the longest preamble of a log.
 const HEAD_BYTES: usize = 200 << 10;
 
@@ -49,18 +52,22 @@ pub(super) struct Stream {
     window: Vec<u8>,
     /// Where in the window the unparsed text begins.
     parsed: usize,
-    /// Where in the text the window begins.
-    offset: u64,
+    /// Where in the text the window ends.
+    received: u64,
     chunks: Receiver<io::Result<Vec<u8>>>,
     spent: Sender<Vec<u8>>,
     /// What ended the text early.
     failure: Option<io::Error>,
+    pub allowance: Allowance,
 }
 
 /// Runs `parse` on the text of `input`, which may be compressed.
 pub(super) fn with_stream<T>(input: impl Read + Send, parse: impl FnOnce(Stream) -> T) -> io::Result<T> {
     let (filled, chunks) = mpsc::sync_channel(CHUNKS_AHEAD);
     let (spent, reusable) = mpsc::channel();
+    let allowance = Allowance::default();
+    let bytes_read = allowance.bytes_read.clone();
+    let input = Counted(input, move |count| _ = bytes_read.fetch_add(count, Ordering::Relaxed));
     thread::scope(|scope| {
         thread::Builder::new().name("inflate".into()).spawn_scoped(scope, move || {
             if let Err(error) = produce(input, &filled, &reusable) {
@@ -68,8 +75,17 @@ pub(super) fn with_stream<T>(input: impl Read + Send, parse: impl FnOnce(Stream)
                 filled.send(Err(error)).ok();
             }
         })?;
-        Ok(parse(Stream { window: Vec::new(), parsed: 0, offset: 0, chunks, spent, failure: None }))
+        Ok(parse(Stream { window: Vec::new(), parsed: 0, received: 0, chunks, spent, failure: None, allowance }))
     })
+}
+
+/// A reader that tells how many bytes each read gave.
+pub(super) struct Counted<R, F>(pub R, pub F);
+
+impl<R: Read, F: FnMut(u64)> Read for Counted<R, F> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).inspect(|&count| (self.1)(count as u64))
+    }
 }
 
 /// UTF-8 without a byte-order mark, from whichever encoding a mark declares.
@@ -93,13 +109,13 @@ fn produce(
     let mut text = decoded(bytes);
     loop {
         let mut chunk = reusable.try_recv().unwrap_or_default();
-        chunk.resize(CHUNK_BYTES, 0);
-        match text.read(&mut chunk) {
-            Ok(length) => chunk.truncate(length),
+        chunk.resize(HEADROOM + CHUNK_BYTES, 0);
+        match text.read(&mut chunk[HEADROOM..]) {
+            Ok(length) => chunk.truncate(HEADROOM + length),
             Err(error) if error.kind() == ErrorKind::Interrupted => continue,
             Err(error) => return Err(error),
         }
-        if chunk.is_empty() || filled.send(Ok(chunk)).is_err() {
+        if chunk.len() == HEADROOM || filled.send(Ok(chunk)).is_err() {
             return Ok(());
         }
     }
@@ -127,7 +143,7 @@ impl Stream {
                 Err(Stop::Incomplete) => self.advance()?,
                 Err(Stop::TooDeep) => return Err(Problem::TooDeep.into()),
                 Err(Stop::Malformed) => {
-                    let at = self.offset + cursor.position() as u64;
+                    let at = self.received - (self.window.len() - cursor.position()) as u64;
                     return Err(Interruption::Damaged(format!("invalid JSON at byte {at}")));
                 }
             }
@@ -144,8 +160,12 @@ impl Stream {
 
     /// The start of the text, by which its format is told. Whatever cut it short is met again when it is parsed.
     pub fn head(&mut self) -> &[u8] {
-        while self.window.len() < HEAD_BYTES && self.advance().is_ok() {}
-        &self.window
+        while self.unparsed().len() < HEAD_BYTES && self.advance().is_ok() {}
+        self.unparsed()
+    }
+
+    fn unparsed(&self) -> &[u8] {
+        &self.window[self.parsed..]
     }
 
     /// The next line, and whether a line break ended it. CR and LF each end one.
@@ -162,9 +182,9 @@ impl Stream {
                 return Ok((&self.window[start..start + length], true));
             }
             match self.advance() {
-                Err(Interruption::CutOff) if !self.window.is_empty() && self.ended_cleanly() => {
-                    self.parsed = self.window.len();
-                    return Ok((&self.window, false));
+                Err(Interruption::CutOff) if !self.unparsed().is_empty() && self.ended_cleanly() => {
+                    let start = std::mem::replace(&mut self.parsed, self.window.len());
+                    return Ok((&self.window[start..], false));
                 }
                 outcome => outcome?,
             }
@@ -177,7 +197,10 @@ impl Stream {
             match self.advance() {
                 Ok(()) => {}
                 Err(Interruption::Fatal(Problem::ValueTooLarge)) => return Err(Problem::TextTooLarge),
-                Err(end) => return self.warning_at_end(end).map(|warning| (self.window, warning)),
+                Err(end) => {
+                    self.window.drain(..self.parsed);
+                    return self.warning_at_end(end).map(|warning| (self.window, warning));
+                }
             }
         }
     }
@@ -232,26 +255,34 @@ impl Stream {
         self.failure.is_none()
     }
 
+    fn append(&mut self, mut chunk: Vec<u8>) {
+        self.received += (chunk.len() - HEADROOM) as u64;
+        if let Some(start) = HEADROOM.checked_sub(self.unparsed().len()) {
+            chunk[start..HEADROOM].copy_from_slice(self.unparsed());
+            std::mem::swap(&mut self.window, &mut chunk);
+            self.parsed = start;
+        } else {
+            self.window.drain(..std::mem::take(&mut self.parsed));
+            self.window.extend_from_slice(&chunk[HEADROOM..]);
+        }
+        // The producer is gone once it has sent the last chunk.
+        self.spent.send(chunk).ok();
+    }
+
     /// Drops the parsed text and at least doubles the rest, so that parsing a long piece again stays linear.
     fn advance(&mut self) -> Result<(), Interruption> {
-        self.window.drain(..self.parsed);
-        self.offset += std::mem::take(&mut self.parsed) as u64;
-        let unparsed = self.window.len();
+        let unparsed = self.unparsed().len();
         if unparsed > MAX_VALUE_BYTES {
             return Err(Problem::ValueTooLarge.into());
         }
-        while self.window.len() <= MAX_VALUE_BYTES.min(2 * unparsed) {
+        while self.unparsed().len() <= MAX_VALUE_BYTES.min(2 * unparsed) {
             match self.chunks.recv() {
-                Ok(Ok(chunk)) => {
-                    self.window.extend_from_slice(&chunk);
-                    // The producer is gone once it has sent the last chunk.
-                    self.spent.send(chunk).ok();
-                }
+                Ok(Ok(chunk)) => self.append(chunk),
                 Ok(Err(error)) => self.failure = Some(error),
                 Err(mpsc::RecvError) => break,
             }
         }
-        if self.window.len() > unparsed {
+        if self.unparsed().len() > unparsed {
             return Ok(());
         }
         Err(match &self.failure {

@@ -98,7 +98,7 @@ fn header(capture: &Capture) -> Header {
 }
 
 fn was_cut_short(capture: &Capture) -> bool {
-    capture.warnings.iter().any(|warning| matches!(warning, Warning::CutShort | Warning::CutOff | Warning::Damaged(_)))
+    capture.is_cut_off() || capture.warnings.contains(&Warning::CutShort)
 }
 
 /// The recorder's line, or the one that it would have written had it lived.

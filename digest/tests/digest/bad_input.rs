@@ -76,7 +76,9 @@ fn endless_input_is_refused() {
     let log = || b"Application,MsBetweenPresents\n".as_slice();
     assert!(matches!(Capture::from_reader(log().chain(io::repeat(b'1'))), Err(Problem::LineTooLong)));
     let bomb = [gzip(log()), gzip("a,1\n".repeat(1 << 18)).repeat(1000)].concat();
-    assert!(matches!(Capture::from_reader(&bomb[..]), Err(Problem::TooInflated)));
+    assert!(matches!(Capture::from_reader(&bomb[..]), Err(Problem::TooDense)));
+    let bomb = [gzip("["), gzip(r#"{"ph":"E","ts":0},"#.repeat(1 << 16)).repeat(1000)].concat();
+    assert!(matches!(Capture::from_reader(&bomb[..]), Err(Problem::TooDense)));
     assert!(matches!(Capture::from_reader(b"{\"presents\":1}".chain(io::repeat(b' '))), Err(Problem::TextTooLarge)));
     assert!(matches!(Capture::from_reader(io::repeat(b'\n')), Err(Problem::ValueTooLarge)));
     let lines = "{\"presents\":1}\n".repeat(100_001);

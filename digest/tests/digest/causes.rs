@@ -165,6 +165,46 @@ fn a_frame_that_waits_for_vsync_is_capped() {
 }
 
 #[test]
+fn a_long_wait_for_the_swapchain_is_a_cap_at_any_rate_and_another_is_not_the_cpu_s_doing() {
+    for (name, bound) in [("vkAcquireNextImageKHR", BoundBy::Capped), ("socket", BoundBy::Unknown)] {
+        let mut writer = started(&header(), &[0, 13, 27, 40]);
+        for start in [0, 13, 27] {
+            write(
+                &mut writer,
+                &[span("batch", GPU, start, start + 1), wait(name, MAIN, (start + 2, start + 13), None)],
+            );
+        }
+        writer.mark(0, 0, &Mark::GpuSettled { frames: 3, busy_ns: 0 }).unwrap();
+        assert_eq!(Digest::of(&capture(ended(writer, 40))).bound_by, bound);
+    }
+}
+
+#[test]
+fn a_frame_whose_spans_were_cut_off_has_no_cause() {
+    let mut writer = started(&header(), &[0, 10, 20, 90]);
+    write(&mut writer, &[span("draw", MAIN, 0, 9), span("draw", MAIN, 10, 19)]);
+    writer.flush().unwrap();
+    assert_eq!(Digest::of(&capture(writer.output())).slowest_frames[0].cause, None);
+}
+
+#[test]
+fn work_that_only_came_onto_the_path_yields_to_work_that_grew() {
+    let mut writer = started(&header(), &[0, 10, 20, 35]);
+    for (start, end) in [(0, 10), (10, 20), (20, 35)] {
+        writer.slice(&span("physics", WORKER, start, start + 9)).unwrap();
+        match end - start {
+            10 => write(&mut writer, &[span("draw", MAIN, start, end)]),
+            _ => write(
+                &mut writer,
+                &[span("load", WORKER, start + 9, end), wait("join", MAIN, (start, end), by(WORKER, end))],
+            ),
+        }
+    }
+    let digest = Digest::of(&capture(ended(writer, 35)));
+    assert_eq!(digest.slowest_frames[0].cause.as_ref().unwrap().name, "load");
+}
+
+#[test]
 fn steady_frames_that_are_full_of_work_are_not_capped() {
     let frame = |at: i64| {
         [json!({"ph": "i", "name": "present", "ts": at}), json!({"ph": "X", "name": "work", "ts": at, "dur": 10_000})]

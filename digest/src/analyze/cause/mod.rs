@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use self::path::{Account, Place, Spent, Walk, length_ns};
 use super::rank::{Largest, SpanTime, Tally};
-use super::roles::{Role, Roles};
+use super::roles::{self, Role, Roles};
 use super::{frame_start_ms, ms};
 use crate::{Capture, Frames, NameId};
 
@@ -66,12 +66,17 @@ pub(super) struct PathShares {
     pub outside_spans: f64,
     pub on_gpu: f64,
     pub paced: f64,
+    /// In waits for the swapchain that no work explains.
+    pub presenting: f64,
+    /// In other declared waits that no work explains.
+    pub blocked: f64,
 }
 
 /// What every walk through one capture needs.
 struct Scene<'a> {
     capture: &'a Capture,
     roles: &'a Roles,
+    is_cut_off: bool,
     /// The tracks that have spans.
     active: Vec<usize>,
     /// For each track, the first of its name: the threads of a pool count as one.
@@ -158,6 +163,7 @@ impl<'a> Causes<'a> {
         let scene = Scene {
             capture,
             roles,
+            is_cut_off: capture.is_cut_off(),
             active: tracks().filter(|(_, track)| track.has_spans()).map(|(index, _)| index).collect(),
             thread_of: tracks().map(|(index, track)| *first_by_name.entry(&track.name).or_insert(index)).collect(),
             track_by_id: tracks().filter_map(|(index, track)| Some((track.thread_id.parse().ok()?, index))).collect(),
@@ -180,6 +186,10 @@ impl<'a> Causes<'a> {
                 Spent::Work(_) => &mut shares.in_cpu_spans,
                 Spent::NoSpan => &mut shares.outside_spans,
                 Spent::Paced(_) => &mut shares.paced,
+                Spent::Blocked(name) if roles::is_for_display(&self.scene.capture.names[name]) => {
+                    &mut shares.presenting
+                }
+                Spent::Blocked(_) if self.scene.capture.declares_waits() => &mut shares.blocked,
                 Spent::Blocked(_) | Spent::Unknown => continue,
             } += ns / all_ns;
         }

@@ -100,7 +100,11 @@ impl<'a> Walk<'a> {
     /// In our traces waits are declared, so a thread that has spans and is in none of them is running.
     fn own_time(&self, track: usize) -> Option<Place> {
         let own = &self.scene.capture.tracks[track];
-        (self.scene.capture.declares_waits() && own.has_spans() && !own.is_gpu())
+        // In a file that was cut off, a frame's spans may be in the part that is missing.
+        let is_written = !self.scene.is_cut_off
+            || own.slices.ended_by(self.bounds.end - 1) < own.slices.count()
+            || own.folded.last().is_some_and(|last| last.at_ns >= self.bounds.end);
+        (self.scene.capture.declares_waits() && own.has_spans() && !own.is_gpu() && is_written)
             .then_some((self.scene.thread_of[track], Spent::NoSpan))
     }
 

@@ -9,7 +9,7 @@ use super::event::{Event, Id};
 use super::frames::{FrameMarks, Present};
 use super::track::{Edge, TrackBuilder, Unpaired};
 use crate::capture::TEXT_BATCHES;
-use crate::read::error::{BYTES_PER_NAME, MAX_ALL_NAMES_BYTES, MAX_EVENTS, MAX_NAME_BYTES, MAX_TRACKS, Problem};
+use crate::read::error::{Allowance, BYTES_PER_NAME, MAX_ALL_NAMES_BYTES, MAX_NAME_BYTES, MAX_TRACKS, Problem};
 use crate::read::json::Text;
 use crate::{Capture, Counter, NameId, Slice, Warning};
 
@@ -33,7 +33,10 @@ pub(in crate::read) struct Builder {
     pub(super) unusable_events: u64,
     /// Names of instants that were found not to be marks.
     pub(super) plain_instants: HashSet<NameId>,
-    pub(super) events: u64,
+    events: u64,
+    /// The values in counters and `folded` events.
+    values: u64,
+    pub(super) allowed_events: u64,
     /// By the bytes in the file, which spares decoding a name each time.
     names_by_spelling: HashMap<Box<[u8]>, NameId>,
     tracks_by_id: HashMap<(IdKey, IdKey), usize>,
@@ -50,8 +53,8 @@ impl Builder {
     #[inline(always)]
     pub(super) fn add(&mut self, event: &Event<'_>, json: &[u8]) -> Result<(), Problem> {
         self.events += u64::from(event.phase != 0);
-        if self.events > MAX_EVENTS {
-            return Err(Problem::TooManyEvents);
+        if self.events > self.allowed_events {
+            return Err(Allowance::excess(self.events));
         }
         if self.frames.marker.is_some() {
             self.add_marker(event)?;
@@ -83,6 +86,12 @@ impl Builder {
             self.async_edges.add(event, name, at_ns);
         }
         self.keep_event(event, at_ns, json)
+    }
+
+    /// An event may hold many values, which are small and often do not change. A few count as one event.
+    pub(super) fn count_value(&mut self) {
+        self.values += 1;
+        self.events += u64::from(self.values.is_multiple_of(8));
     }
 
     #[inline(never)]
@@ -148,7 +157,7 @@ impl Builder {
         for (key, json) in event.each_argument() {
             // Bazel quotes its values.
             let Ok(value) = serde_json::from_slice(unquoted(json)) else { continue };
-            self.events += 1;
+            self.count_value();
             let series = self.name(key)?;
             let counters = &mut self.capture.counters;
             let index = *self.counters_by_key.entry((track, name, series)).or_insert_with(|| {

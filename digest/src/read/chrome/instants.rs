@@ -59,7 +59,7 @@ impl Builder {
                 self.unusable_events += u64::from(self.capture.header.is_some());
                 continue;
             };
-            self.events += 1;
+            self.count_value();
             let totals = Totals { count, total_ns, self_ns };
             let folded = Folded { name: self.name(key)?, at_ns, until_ns: event.until_ns, is_wait, totals };
             self.track(event)?.track.folded.push(folded);

@@ -68,7 +68,9 @@ fn read_document(stream: &mut Stream, builder: &mut Builder) -> Result<(), Inter
 
 /// Reads up to the array's closing bracket. Producers that stream put commas before or after events as suits them.
 fn read_events(stream: &mut Stream, builder: &mut Builder) -> Result<(), Interruption> {
+    let allowance = stream.allowance.clone();
     let added = stream.parse_run(|shared, parsed| {
+        builder.allowed_events = allowance.events();
         let mut cursor = *shared;
         let result = add_events(&mut cursor, parsed, builder);
         *shared = cursor;

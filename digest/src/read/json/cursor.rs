@@ -25,11 +25,13 @@ impl<'a> Cursor<'a> {
         Self { bytes, rest: &bytes[position..] }
     }
 
+    #[inline(always)]
     pub fn position(&self) -> usize {
         self.bytes.len() - self.rest.len()
     }
 
     /// The text from an earlier position up to here.
+    #[inline(always)]
     pub fn since(&self, position: usize) -> &'a [u8] {
         &self.bytes[position..self.position()]
     }

@@ -4,7 +4,7 @@ use frametrace_format::Identity;
 
 use super::{Rows, describe, is_frame_time};
 use crate::Capture;
-use crate::read::error::{MAX_EVENTS, MAX_TRACKS, Problem};
+use crate::read::error::{MAX_TRACKS, Problem};
 use crate::read::stream::{Interruption, Stream};
 
 const COLUMN: &str = "MsBetweenPresents";
@@ -51,9 +51,6 @@ fn read_column(stream: &mut Stream, key: &str, rows: &mut Rows, numbers: &mut u6
             _ => return Ok(()),
         }
         *numbers += 1;
-        if *numbers > MAX_EVENTS {
-            return Err(Problem::TooManyEvents.into());
-        }
-        Ok(())
+        Ok(stream.allowance.check(*numbers)?)
     })
 }

@@ -6,7 +6,7 @@ use frametrace_format::Identity;
 use super::cells::{Cells, number, plain_key};
 use super::mangohud::Polled;
 use super::{Rows, describe, is_frame_time};
-use crate::read::error::{MAX_EVENTS, MAX_NAME_BYTES, MAX_TRACKS, Problem};
+use crate::read::error::{MAX_NAME_BYTES, MAX_TRACKS, Problem};
 use crate::read::stream::{Interruption, Stream};
 use crate::{Capture, Warning};
 
@@ -58,6 +58,7 @@ pub(in crate::read) fn read(mut stream: Stream, wanted: Option<&str>) -> Result<
         if !is_ended && table.cells.count() < fewest_cells {
             break Some(Warning::CutOff);
         }
+        stream.allowance.check(table.rows)?;
         if table.add_row(line_number)? {
             fewest_cells = fewest_cells.min(table.cells.count());
         }
@@ -158,9 +159,7 @@ impl Table {
             return Err(Problem::MixedDecimals { line, value: String::from_utf8_lossy(cell).into_owned() });
         }
         self.point = self.point.or(point);
-        if self.rows == MAX_EVENTS {
-            return Err(Problem::TooManyEvents);
-        }
+
         if self.rows == 0 {
             // FrameView and OCAT describe the machine in columns.
             self.headings
