@@ -42,7 +42,7 @@ pub(super) fn read(mut stream: Stream) -> Result<Capture, Problem> {
                 Ok(stream.allowance.check(frames)?)
             })?,
             key if SummaryLine::IDENTITY_KEYS.contains(&key) => {
-                drop(identity.insert(key.to_owned(), stream.small_value()?))
+                identity.insert(key.to_owned(), stream.small_value()?);
             }
             _ => stream.skip_value()?,
         }

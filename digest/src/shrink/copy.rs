@@ -10,7 +10,7 @@ use serde_json::{Map, json};
 use super::plan::{Period, Plan};
 use crate::analyze::roles::Roles;
 use crate::capture::IMPORTED;
-use crate::{Capture, Counter, Digest, NameId, Slice, Totals, Warning};
+use crate::{Capture, Counter, Digest, Loss, NameId, Slice, Totals, Warning};
 
 /// A file that was given up on reaching its limit.
 pub(super) struct Overflow {
@@ -173,7 +173,6 @@ impl Copier<'_> {
             Warning::CutOff
             | Warning::Damaged(_)
             | Warning::FoldThresholdRaised(_)
-            | Warning::GpuBatchesLost
             | Warning::UnclosedSlices(_)
             | Warning::UnusableEvents(_) => Some(Mark::Note { text: format!("in the original trace, {warning}") }),
             _ => None,
@@ -183,7 +182,16 @@ impl Copier<'_> {
         for mark in carried.chain(gpu).chain(size_limit.map(|bytes| Mark::SizeLimit { bytes })) {
             self.writer.mark(0, at_ns, &mark)?;
         }
-        for loss in &capture.losses {
+        // AnyPS5 tells of lost batches only in its summary. Once they are folded, a marker must say where they stop.
+        let lost_batches =
+            capture.summary.as_ref().and_then(|line| line.json["trace_dropped_threads"]["gpu"]["events_lost"].as_u64());
+        let queues = capture.tracks.iter().zip(0..).filter(|(track, _)| track.is_gpu() && capture.header.is_none());
+        let unmarked = queues.filter(|&(_, index)| capture.losses.iter().all(|loss| loss.track != index)).filter_map(
+            |(queue, track)| {
+                Some(Loss { track, at_ns: queue.lost_after_ns?, count: lost_batches.unwrap_or(1), is_oldest: false })
+            },
+        );
+        for loss in capture.losses.iter().copied().chain(unmarked) {
             let (name, key) = match loss.is_oldest {
                 true => ("trace buffer overwritten", "events_overwritten"),
                 false => ("trace buffer full", "events_lost"),

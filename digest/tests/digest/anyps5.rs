@@ -4,8 +4,9 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 use tempfile::tempdir;
+use trace_digest::{Capture, Digest, shrink};
 
-use crate::support::{gzip, json_report, json_with, refusal, saved, shared, warns_of};
+use crate::support::{capture, gzip, json_report, json_with, refusal, saved, shared, warns_of};
 
 const SUMMARY: &str = "aps5-summary.jsonl";
 
@@ -127,6 +128,20 @@ fn a_thread_that_lost_events_is_judged_on_the_frames_that_it_kept() {
 }
 
 #[test]
+fn gpu_busy_after_lost_batches_is_over_the_frames_before_the_loss_also_once_shrunk() {
+    let mut line = line("a.json.gz", 3, 60.0);
+    line["trace_dropped_threads"] = json!({"gpu": {"events_lost": 4}});
+    let folder = tempdir().unwrap();
+    saved(folder.path(), SUMMARY, line.to_string());
+    let last = r#"{"name":"batch","ph":"X","ts":11000,"pid":1,"tid":2,"dur":1000},"#;
+    let original = Capture::read(saved(folder.path(), "a.json.gz", trace(last))).unwrap();
+    let copy = capture(shrink(&original, 10_000).unwrap().bytes);
+    for digest in [Digest::of(&original), Digest::of(&copy)] {
+        assert_eq!((digest.gpu_busy_ms_per_present, digest.threads[1].frames_covered), (Some(6.0), 1));
+    }
+}
+
+#[test]
 fn folded_sums_are_pointed_out() {
     let folded = r#"{"name":"queue worker 0x0 folded","ph":"C","ts":0,"pid":1,"tid":1,"args":{"ms":0.500}},"#;
     assert!(warns_of(&report_with(&trace(folded), ""), "under 20 us"));
@@ -157,6 +172,20 @@ fn synthetic_stalls_are_put_down_to_the_compile_whatever_else_is_going_on() {
             );
         }
     }
+}
+
+#[test]
+fn without_the_thread_that_did_the_work_no_other_is_blamed() {
+    let Some(script) = shared("tools/make_trace.py") else { return };
+    let folder = tempdir().unwrap();
+    let (trace, _) = generate(&script, folder.path(), "--seconds 3 --stalls 0 --capacity 4000");
+    let report = json_with(&trace, &["--frames", "300"]);
+    let threads =
+        report["slowest_frames"].as_array().unwrap().iter().filter_map(|frame| frame["cause"]["thread"].as_str());
+    assert_eq!(
+        threads.filter(|thread| !["queue worker 0x0", "presenter", "gpu"].contains(thread)).collect::<Vec<_>>(),
+        [""; 0]
+    );
 }
 
 const WAITS: &str = r#"

@@ -25,6 +25,8 @@ const TYPICAL_FRAMES: usize = 15;
 const SLICES_LISTED: usize = 4;
 /// Beside time that nothing explains, work must make up this share of a frame's excess to be its cause.
 const CONVINCING_SHARE: f64 = 0.25;
+/// It must also have doubled, and have grown by this share of the frame; every span varies by less.
+const NOTABLE_SHARE: f64 = 0.1;
 /// Under vsync a little more work costs a whole refresh, but less than this share of it is noise.
 const TIPPING_SHARE: f64 = 0.02;
 /// A frame this near to a typical one has nothing to explain, and is put down to its largest work.
@@ -233,12 +235,12 @@ impl<'a> Causes<'a> {
         let frame_ns = length_ns(&self.scene.capture.frames.bounds_ns(frame));
         let excess_ns = frame_ns - self.typical_ns;
         let is_work = |spent| matches!(spent, Spent::Work(_) | Spent::NoSpan);
+        let is_unexplained = |spent| matches!(spent, Spent::Blocked(_) | Spent::Unknown);
         if excess_ns <= JITTER_SHARE * self.typical_ns {
-            return on_path
-                .iter()
-                .copied()
-                .filter(|growth| is_work(growth.place.1))
-                .max_by(|a, b| a.ns.total_cmp(&b.ns));
+            let work = on_path.iter().copied().filter(|growth| is_work(growth.place.1));
+            let unexplained_ns: f64 =
+                on_path.iter().filter(|growth| is_unexplained(growth.place.1)).map(|growth| growth.ns).sum();
+            return work.max_by(|a, b| a.ns.total_cmp(&b.ns)).filter(|_| unexplained_ns < frame_ns / 2.0);
         }
         let is_convincing = |growth: &Growth| growth.grown_ns >= CONVINCING_SHARE * excess_ns;
         let (work, typical_work) = (Walk::all_work(&self.scene, frame), self.typical_work());
@@ -257,13 +259,15 @@ impl<'a> Causes<'a> {
         let grown_ns = |kind: fn(Spent) -> bool| -> f64 {
             on_path.iter().filter(|growth| kind(growth.place.1)).map(|growth| growth.grown_ns.max(0.0)).sum()
         };
-        if grown_ns(|spent| matches!(spent, Spent::Blocked(_) | Spent::Unknown)) <= grown_ns(is_work) {
+        if grown_ns(is_unexplained) <= grown_ns(is_work) {
             return best.filter(|best| best.grown_ns >= TIPPING_SHARE * excess_ns);
         }
         // The trail ends in a wait. Work that filled far more of this frame than it usually does is then the likely
         // reason; a thread that is always busy merely had longer to run.
         let anywhere = growths(&work, typical_work, frame_ns / self.typical_ns.max(1.0));
-        greatest(&Vec::from_iter(best.into_iter().chain(greatest(&anywhere, is_work))), is_work).filter(is_convincing)
+        let stands_out =
+            |growth: &Growth| growth.ns >= 2.0 * growth.typical_ns && growth.grown_ns >= NOTABLE_SHARE * frame_ns;
+        greatest(&Vec::from_iter(best.into_iter().chain(anywhere).filter(stands_out)), is_work).filter(is_convincing)
     }
 
     fn typical_work(&self) -> &Account {
