@@ -177,15 +177,14 @@ fn synthetic_stalls_are_put_down_to_the_compile_whatever_else_is_going_on() {
 #[test]
 fn without_the_thread_that_did_the_work_no_other_is_blamed() {
     let Some(script) = shared("tools/make_trace.py") else { return };
-    let folder = tempdir().unwrap();
-    let (trace, _) = generate(&script, folder.path(), "--seconds 3 --stalls 0 --capacity 4000");
-    let report = json_with(&trace, &["--frames", "300"]);
-    let threads =
-        report["slowest_frames"].as_array().unwrap().iter().filter_map(|frame| frame["cause"]["thread"].as_str());
-    assert_eq!(
-        threads.filter(|thread| !["queue worker 0x0", "presenter", "gpu"].contains(thread)).collect::<Vec<_>>(),
-        [""; 0]
-    );
+    for capacity in [500, 4000] {
+        let folder = tempdir().unwrap();
+        let (trace, _) = generate(&script, folder.path(), &format!("--seconds 3 --stalls 0 --capacity {capacity}"));
+        for frame in json_with(&trace, &["--frames", "300"])["slowest_frames"].as_array().unwrap() {
+            let thread = frame["cause"]["thread"].as_str();
+            assert!(matches!(thread, None | Some("queue worker 0x0" | "presenter" | "gpu")), "{frame}");
+        }
+    }
 }
 
 const WAITS: &str = r#"

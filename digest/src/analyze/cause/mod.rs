@@ -211,7 +211,7 @@ impl<'a> Causes<'a> {
             }
         }
         let path = if self.scene.active.is_empty() { Account::new() } else { Walk::critical_path(&self.scene, frame) };
-        let growths = growths(&path, &self.typical_path, 1.0);
+        let growths = self.growths(&path, &self.typical_path, 1.0);
         let cause = self.cause(frame, &growths);
         let wait = greatest(&growths, |spent| matches!(spent, Spent::Blocked(_) | Spent::Paced(_)));
         let excess_ns = (length_ns(&bounds) - self.typical_ns).max(1.0);
@@ -222,7 +222,7 @@ impl<'a> Causes<'a> {
             at_ms: frame_start_ms(capture, frame),
             cause: cause.map(|cause| self.named(cause.place)),
             cause_ms: cause.map(|cause| ms(cause.ns)),
-            cause_typical_ms: cause.map(|cause| ms(cause.typical_ns)),
+            cause_typical_ms: cause.filter(|cause| self.has_baseline(cause.place)).map(|cause| ms(cause.typical_ns)),
             unexplained_wait: wait.map(|wait| {
                 let Culprit { name, thread } = self.named(wait.place);
                 SpanTime { name, thread, ms: ms(wait.ns) }
@@ -264,10 +264,32 @@ impl<'a> Causes<'a> {
         }
         // The trail ends in a wait. Work that filled far more of this frame than it usually does is then the likely
         // reason; a thread that is always busy merely had longer to run.
-        let anywhere = growths(&work, typical_work, frame_ns / self.typical_ns.max(1.0));
+        let anywhere = self.growths(&work, typical_work, frame_ns / self.typical_ns.max(1.0));
         let stands_out =
             |growth: &Growth| growth.ns >= 2.0 * growth.typical_ns && growth.grown_ns >= NOTABLE_SHARE * frame_ns;
         greatest(&Vec::from_iter(best.into_iter().chain(anywhere).filter(stands_out)), is_work).filter(is_convincing)
+    }
+
+    /// Each place's time beyond `allowance` times its typical time.
+    fn growths(&self, account: &Account, typical: &Account, allowance: f64) -> Vec<Growth> {
+        let growth = |(&place, &ns): (&Place, &f64)| {
+            let typical_ns = typical.get(&place).copied().unwrap_or(0.0);
+            // Work whose typical time was lost may have taken all of a typical frame.
+            let is_unknown = matches!(place.1, Spent::Work(_)) && !self.has_baseline(place);
+            Growth {
+                place,
+                ns,
+                typical_ns,
+                grown_ns: ns - if is_unknown { self.typical_ns } else { allowance * typical_ns },
+            }
+        };
+        account.iter().filter(|&(_, &ns)| ns >= 1.0).map(growth).collect()
+    }
+
+    /// Whether the thread kept its events in most of the typical frames.
+    fn has_baseline(&self, (thread, _): Place) -> bool {
+        let covered = self.scene.capture.tracks[thread].covered(&self.scene.capture.frames);
+        2 * self.typical_frames.iter().filter(|frame| covered.contains(frame)).count() > self.typical_frames.len()
     }
 
     fn typical_work(&self) -> &Account {
@@ -290,15 +312,6 @@ struct Growth {
     ns: f64,
     typical_ns: f64,
     grown_ns: f64,
-}
-
-/// Each place's time beyond `allowance` times its typical time.
-fn growths(account: &Account, typical: &Account, allowance: f64) -> Vec<Growth> {
-    let growth = |(&place, &ns): (&Place, &f64)| {
-        let typical_ns = typical.get(&place).copied().unwrap_or(0.0);
-        Growth { place, ns, typical_ns, grown_ns: ns - allowance * typical_ns }
-    };
-    account.iter().filter(|&(_, &ns)| ns >= 1.0).map(growth).collect()
 }
 
 fn greatest(growths: &[Growth], kind: impl Fn(Spent) -> bool) -> Option<Growth> {
