@@ -129,6 +129,11 @@ fn a_mangohud_log_that_a_spreadsheet_saved_again_is_read_without_its_total() {
 }
 
 #[test]
+fn a_row_counts_by_its_frame_time_alone() {
+    assert_eq!(json_of("fps,frametime\ninf,0\n100,10\n,10\n")["frames"], 3);
+}
+
+#[test]
 fn json_under_a_line_of_prose_is_not_taken_for_a_column() {
     let text = "My capture\n{\n\"MsBetweenPresents\": [\n5,\n6\n]}";
     assert!(refusal(&saved(tempdir().unwrap().path(), "log", text), &[]).contains("not a trace, summary or frame log"));

@@ -37,11 +37,6 @@ impl Polled {
         Some(Self { fps: column("fps"), elapsed: column("elapsed"), sensors: SENSORS.map(|(key, ..)| column(key)) })
     }
 
-    /// Whether a spreadsheet's row, such as a total, has a label where a frame has its rate.
-    pub fn is_remark(&self, cells: &Cells) -> bool {
-        self.fps.index.is_some_and(|index| number(cells.get(index)).is_none())
-    }
-
     pub fn add_row(&mut self, cells: &Cells) {
         for column in [&mut self.fps, &mut self.elapsed].into_iter().chain(&mut self.sensors) {
             let value = |index| number(cells.get(index)).map_or(f64::NAN, |(value, _)| value);

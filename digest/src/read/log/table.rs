@@ -17,6 +17,8 @@ const FRAME_TIME: [&str; 5] = ["msbetweenpresents", "frametime", "frametimems", 
 const GPU_BUSY: [&str; 4] = ["msgpubusy", "gpubusy", "msgpuactive", "gpuactive"];
 const GPU_LOAD: [&str; 3] = ["gpuload", "gpu0util", "gpuutilization"];
 const STREAM: [&str; 3] = ["application", "processid", "swapchainaddress"];
+/// What a spreadsheet puts first in a row that sums up the others.
+const SUM_LABELS: [&str; 6] = ["total", "totals", "grand total", "sum", "average", "mean"];
 
 struct Table {
     cells: Cells,
@@ -149,7 +151,7 @@ impl Table {
     /// Returns whether the row had a frame time.
     fn add_row(&mut self, line: u64) -> Result<bool, Problem> {
         let cell = self.cells.get(self.frame_time);
-        let is_remark = self.polled.as_ref().is_some_and(|polled| polled.is_remark(&self.cells));
+        let is_remark = SUM_LABELS.iter().any(|label| self.cells.get(0).eq_ignore_ascii_case(label.as_bytes()));
         let Some((frame_ms, point)) = number(cell).filter(|(ms, _)| is_frame_time(ms) && !is_remark) else {
             // Logs that were joined repeat their header.
             self.skipped_rows += u64::from(cell != self.headings[self.frame_time].as_bytes());
