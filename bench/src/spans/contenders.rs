@@ -37,6 +37,7 @@ pub fn run_contender(name: &str) -> Result<()> {
                 time(SUSTAINED, frametrace::frame, bare_span)
             }
         }
+        "tracing_alone" => time(SUSTAINED, || {}, bare_span),
         "tracing_layer" => {
             tracing_subscriber::registry().with(frametrace::tracing::layer()).try_init()?;
             time(SUSTAINED, frametrace::frame, bare_span)

@@ -11,7 +11,7 @@ const THREADS: u64 = 4;
 const FRAME: Duration = Duration::from_millis(16);
 const SPANS_PER_SECOND: u64 = 5_000_000;
 /// Each packet holds this many spans besides itself, and takes long enough not to be folded.
-const SPANS_PER_PACKET: u64 = 999;
+const SPANS_PER_PACKET: u64 = 3999;
 
 pub fn compare_load(seconds: &str) -> Result<()> {
     let load = record(this_program(&["spans-loaded", seconds])?, Recording::Folded)?;

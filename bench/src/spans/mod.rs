@@ -28,7 +28,7 @@ enum Recording {
 }
 
 /// Name, label, and how Frametrace is set.
-const CONTENDERS: [(&str, &str, Recording); 17] = [
+const CONTENDERS: [(&str, &str, Recording); 18] = [
     ("clock_floor", "two clock reads: the floor", Recording::Off),
     ("native", "Frametrace, folded", Recording::Folded),
     ("cpp", "Frametrace from C++, folded", Recording::Folded),
@@ -46,6 +46,7 @@ const CONTENDERS: [(&str, &str, Recording); 17] = [
     ("off", "off: Frametrace", Recording::Off),
     ("cpp_off", "off: Frametrace from C++", Recording::Off),
     ("tracing_off", "off: Frametrace under tracing", Recording::Off),
+    ("tracing_alone", "off: tracing without any subscriber", Recording::Off),
 ];
 
 pub fn compare() -> Result<()> {

@@ -9,3 +9,4 @@ mod files;
 mod harm;
 mod interface;
 mod program;
+mod released;

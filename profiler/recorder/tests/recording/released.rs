@@ -1,0 +1,29 @@
+//! What a released format version wrote still opens, whole. Each version keeps a folder in `samples/traces`.
+
+use std::fs;
+use std::path::Path;
+
+use trace_digest::Digest;
+
+use crate::files::Files;
+
+#[test]
+fn every_versions_traces_give_the_figures_of_their_summary_lines() {
+    let samples = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../samples/traces");
+    assert!(fs::exists(samples.join(format!("v{}", frametrace_format::VERSION))).unwrap());
+    for version in fs::read_dir(samples).unwrap() {
+        let files = Files::read(&version.unwrap().path());
+        assert!(!files.summaries.is_empty() && files.summaries.len() == files.traces.len());
+        for summary in &files.summaries {
+            let capture = &files.traces[&summary.trace];
+            let digest = Digest::of(capture);
+            let rounded = |ms: f64| frametrace_format::rounded_ms(ms * 1e6);
+            assert_eq!(digest.frames as u64, summary.presents);
+            assert_eq!(digest.frame_ms.map(frametrace_format::FrameTimes::rounded), summary.frame_ms);
+            assert_eq!(digest.gpu_busy_ms_per_present.map(rounded), summary.gpu_busy_ms_per_present);
+            for (name, &self_ms) in &summary.phase_self_ms {
+                assert_eq!(rounded(capture.totals_by_name()[name.as_str()].self_ns as f64 / 1e6), self_ms, "{name}");
+            }
+        }
+    }
+}
