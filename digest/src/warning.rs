@@ -33,6 +33,8 @@ pub enum Warning {
     InFile { file: String, warning: Box<Warning> },
     #[error("hitch files were left out, since they hold only a run's worst seconds: {0}; name one to see it")]
     HitchesSetAside(usize),
+    #[error("it is cut off, so its summary line stands for it; name the file to see its spans")]
+    CutTraceSetAside,
     #[error("there are {0} runs of this build; the figures are those of the last")]
     LastOfRuns(usize),
     #[error(
@@ -107,6 +109,10 @@ pub enum Warning {
     PresentGaps(u64),
     #[error("p99 is just the slowest frame: it takes more than 100 frames, and there are {0}")]
     FewFrames(usize),
+    #[error("frames are capped, so their times hide a change in the work: judge by the phases and GPU busy")]
+    Capped,
+    #[error("frames are GPU-bound, so their times hide a change in the CPU's work: judge that by the phases")]
+    GpuBound,
     #[error("the captures differ in {subject}: {base} and {change}")]
     ContextDiffers { subject: String, base: String, change: String },
     #[error("the {0} does not say what it ran on, so the machine and the settings were not compared")]

@@ -1,6 +1,6 @@
 //! What limited a typical frame. Stalls are another question, which the slowest frames answer.
 
-use frametrace_format::FrameTimes;
+use frametrace_format::{FrameTimes, percentile};
 use serde::Serialize;
 
 use super::cause::PathShares;
@@ -39,6 +39,8 @@ pub enum BoundBy {
 pub(super) struct Evidence {
     pub frames: usize,
     pub times: Option<FrameTimes>,
+    /// The share of frames within 1% of the median, where each frame's time is known.
+    pub steady_share: f64,
     pub gpu_share: Option<f64>,
     pub paced_share: f64,
     /// The busiest worker, by a summary line.
@@ -56,13 +58,13 @@ pub(super) fn judge(evidence: &Evidence) -> (BoundBy, String) {
     // A summary's mean says that some frames waited; it takes the percentiles to say that the typical one did.
     let is_on_beat = evidence.times.is_some_and(|times| is_at_rate(&times) || is_in_steps(&times));
     let paced = path.paced.max(if is_on_beat { evidence.paced_share } else { 0.0 });
-    let is_quiet = path.in_cpu_spans + path.on_gpu < SATURATED;
+    let is_quiet = path.in_cpu_spans - path.in_limiter + path.on_gpu < SATURATED;
 
     if gpu >= SATURATED {
         (BoundBy::Gpu, gpu_reason())
     } else if paced >= PACED {
         (BoundBy::Capped, format!("a typical frame waits for vsync or a limiter for {} of its time", pct(paced)))
-    } else if let Some(times) = evidence.times.filter(|times| is_quiet && is_pinned(times, evidence.frames)) {
+    } else if let Some(times) = evidence.times.filter(|times| is_quiet && is_pinned(times, evidence)) {
         (BoundBy::Capped, format!("frame times are pinned at {:.1} FPS", 1e3 / times.p50))
     } else if path.presenting >= 0.5 {
         (BoundBy::Capped, format!("a typical frame waits for the display for {} of its time", pct(path.presenting)))
@@ -87,8 +89,18 @@ pub(super) fn judge(evidence: &Evidence) -> (BoundBy, String) {
     }
 }
 
-fn is_pinned(times: &FrameTimes, frames: usize) -> bool {
-    (is_at_rate(times) && is_in_steps(times)) || (frames >= METRONOME.1 && times.p90 / times.p50 <= 1.0 + METRONOME.0)
+/// A busy machine upsets the p90 of a capped run. At a usual rate, its many steady frames or its slack still tell.
+fn is_pinned(times: &FrameTimes, evidence: &Evidence) -> bool {
+    let has_slack = evidence.path.is_some_and(|path| path.blocked + path.in_limiter >= 0.5);
+    let is_long = evidence.frames >= METRONOME.1;
+    (is_at_rate(times) && (is_in_steps(times) || has_slack || (is_long && evidence.steady_share >= 0.5)))
+        || (is_long && times.p90 / times.p50 <= 1.0 + METRONOME.0)
+}
+
+pub(super) fn steady_share(sorted_ns: &[u64]) -> f64 {
+    let Some(median_ns) = percentile(sorted_ns, 50) else { return 0.0 };
+    let is_steady = |ns: &&u64| ns.abs_diff(median_ns) as f64 <= METRONOME.0 * median_ns as f64;
+    sorted_ns.iter().filter(is_steady).count() as f64 / sorted_ns.len() as f64
 }
 
 fn is_at_rate(times: &FrameTimes) -> bool {

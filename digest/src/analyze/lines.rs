@@ -98,9 +98,9 @@ fn phases(lines: &[SummaryLine], per_frame: impl Fn(f64) -> Option<f64>) -> Vec<
     let partial_lines = lines.iter().filter(|line| is_partial(&line.fields)).count();
     let phase = |(name, sum): (&str, Sum)| Phase {
         name: name.to_owned(),
-        count: 0,
+        count: None,
         total_ms: ms(1e6 * sum.total_ms),
-        self_ms: sum.self_ms.map_or(f64::NAN, |self_ms| ms(1e6 * self_ms)),
+        self_ms: sum.self_ms.map(|self_ms| ms(1e6 * self_ms)),
         total_ms_per_frame: per_frame(sum.total_ms),
         self_ms_per_frame: sum.self_ms.and_then(&per_frame),
         is_wait: sum.is_wait,

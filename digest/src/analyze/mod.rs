@@ -198,7 +198,7 @@ impl Digest {
         let by_mean = digest.gpu_busy_ms_per_present.filter(|_| typical_ms > 0.0).map(|busy_ms| busy_ms / typical_ms);
         let by_load = capture.log.as_ref().and_then(|log| log.gpu_load_pct).map(|pct| pct / 100.0);
         evidence.gpu_share = evidence.gpu_share.or(by_mean).or(by_load);
-        evidence.frames = digest.frames;
+        (evidence.frames, evidence.steady_share) = (digest.frames, bound::steady_share(&sorted_ns));
         (digest.bound_by, digest.bound_by_reason) = bound::judge(&evidence);
         digest.add_doubts(capture);
         digest
@@ -311,7 +311,8 @@ fn async_spans(capture: &Capture) -> Vec<AsyncSpans> {
 /// The shortest name that recurs and sounds like the end of a frame.
 fn possible_marker(capture: &Capture, phases: &[Phase]) -> Option<String> {
     const ENDINGS: [&str; 4] = ["frame", "swapbuffers", "present", "flip"];
-    let mut counts: foldhash::HashMap<&str, u64> = phases.iter().map(|phase| (&*phase.name, phase.count)).collect();
+    let mut counts: foldhash::HashMap<&str, u64> =
+        phases.iter().map(|phase| (&*phase.name, phase.count.unwrap_or(0))).collect();
     let instants = capture.tracks.iter().flat_map(|track| &track.instants);
     instants.for_each(|&(_, name)| *counts.entry(&capture.names[name]).or_default() += 1);
     let recurring = counts.into_iter().filter(|&(_, count)| count > 2).map(|(name, _)| name);

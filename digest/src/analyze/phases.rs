@@ -14,23 +14,18 @@ use crate::{Capture, Folded, Frames, Track};
 pub struct Phase {
     /// The spans' name.
     pub name: String,
-    /// How many there are in the file; 0, and null in JSON, if only a summary line tells of them.
-    #[serde(serialize_with = "null_if_zero")]
-    pub count: u64,
+    /// How many there are in the file; `None` if only a summary line tells of them.
+    pub count: Option<u64>,
     /// The plain sum of their lengths, recursion included.
     pub total_ms: f64,
-    /// The same, less their children's; NaN, and null in JSON, if a summary line does not give it.
-    pub self_ms: f64,
+    /// The same, less their children's; `None` if a summary line does not give it.
+    pub self_ms: Option<f64>,
     /// The total of those that ended in a whole frame, per frame.
     pub total_ms_per_frame: Option<f64>,
     /// Likewise, their self time.
     pub self_ms_per_frame: Option<f64>,
     /// Whether they are waits.
     pub is_wait: bool,
-}
-
-fn null_if_zero<S: serde::Serializer>(count: &u64, serializer: S) -> Result<S::Ok, S::Error> {
-    Some(count).filter(|&&count| count > 0).serialize(serializer)
 }
 
 /// The spans of one name that ended on one track in one frame.
@@ -85,9 +80,9 @@ pub(super) fn phases(capture: &Capture, tracks: &[&Track], roles: &Roles) -> Vec
     sums.sort_unstable_by_key(|&(name, sum)| (std::cmp::Reverse(sum.totals.total_ns), name));
     let phase = |(name, sum): (&str, Sum)| Phase {
         name: name.to_owned(),
-        count: sum.totals.count,
+        count: Some(sum.totals.count),
         total_ms: ms(sum.totals.total_ns as f64),
-        self_ms: ms(sum.totals.self_ns as f64),
+        self_ms: Some(ms(sum.totals.self_ns as f64)),
         total_ms_per_frame: (!sum.lacks_frames).then(|| ms(sum.total_ns_per_frame)),
         self_ms_per_frame: (!sum.lacks_frames).then(|| ms(sum.self_ns_per_frame)),
         is_wait: capture.names.find(name).is_some_and(|name| roles.is_wait(name, sum.is_wait)),

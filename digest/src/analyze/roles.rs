@@ -38,6 +38,11 @@ impl Roles {
         is_declared || self.0[name.index()].says_wait
     }
 
+    /// Whether the name speaks of vsync or a limiter.
+    pub fn paces(&self, name: NameId) -> bool {
+        self.0[name.index()].paces
+    }
+
     /// For causes, which must never be a wait, a few more names count as one.
     pub fn role(&self, name: NameId, is_declared: bool) -> Role {
         match self.0[name.index()] {

@@ -136,7 +136,8 @@ impl<'a> Surveyor<'a> {
         let frames = &self.capture.frames;
         let covered = track.covered(frames);
         let named = Thread { thread: track.name.clone(), queue: track.queue.clone(), ..Thread::default() };
-        let span = if frames.count() == 0 { Some(whole.clone()) } else { frames.span_ns(covered.clone()) };
+        let span =
+            if frames.count() == 0 { Some(self.kept_part(track, whole)) } else { frames.span_ns(covered.clone()) };
         let per_frame = 1.0 / covered.len().max(1) as f64;
         let mut sums = self.add_spans(track, whole, span.as_ref().unwrap_or(&(0..0)), per_frame);
         let Some(span) = span else { return named };
@@ -165,6 +166,15 @@ impl<'a> Surveyor<'a> {
             frames_covered: covered.len(),
             ..named
         }
+    }
+
+    /// The time in which a track lost nothing, to a full buffer or to a cut in the file.
+    fn kept_part(&self, track: &Track, whole: &Range<i64>) -> Range<i64> {
+        let is_cut =
+            self.capture.cut_track.is_some_and(|index| std::ptr::eq(track, &raw const self.capture.tracks[index]));
+        let cut_ns = track.slices.iter().next_back().filter(|_| is_cut).map(|last| last.end_ns);
+        let start = track.lost_before_ns.unwrap_or(i64::MIN).clamp(whole.start, whole.end);
+        start..track.lost_after_ns.or(cut_ns).unwrap_or(i64::MAX).clamp(start, whole.end)
     }
 
     /// Waits are listed from all frames, `whole`; the sums are over the `span` that the track covers.

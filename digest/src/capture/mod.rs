@@ -44,6 +44,8 @@ pub struct Capture {
     pub log: Option<FrameLog>,
     /// The interval lines of this run.
     pub intervals: Vec<SummaryLine>,
+    /// The track that a cut fell in, if those before it are whole.
+    pub(crate) cut_track: Option<usize>,
     /// What only a copy of the trace needs.
     pub(crate) details: Details,
     /// What the file lacks, and what its recorder had to say.

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 pub(crate) use self::context::Build;
-use crate::{Capture, Digest, Warning};
+use crate::{BoundBy, Capture, Digest, Warning};
 
 /// What a comparison concludes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -89,7 +89,10 @@ impl Comparison {
         if let Some(first) = captures.next() {
             warnings.extend(captures.flat_map(|other| context::differences(first, other)));
         }
-        let sides = sides.map(|runs| Vec::from_iter(runs.into_iter().map(|(_, digest)| digest)));
+        let mut sides = sides.map(|runs| Vec::from_iter(runs.into_iter().map(|(_, digest)| digest)));
+        for digest in sides.iter_mut().flatten() {
+            digest.warnings.splice(..0, limitation(digest.bound_by));
+        }
         let texts = sides.each_ref().map(|digests| {
             HashSet::<_>::from_iter(digests.iter().flat_map(|digest| &digest.warnings).map(Warning::to_string))
         });
@@ -122,6 +125,15 @@ impl Comparison {
     }
 }
 
+/// What keeps a run's frame times from showing a change.
+fn limitation(bound_by: BoundBy) -> Option<Warning> {
+    match bound_by {
+        BoundBy::Capped => Some(Warning::Capped),
+        BoundBy::Gpu => Some(Warning::GpuBound),
+        BoundBy::Cpu | BoundBy::Unknown => None,
+    }
+}
+
 /// Which time of each phase a comparison gives: the best that every run has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -136,7 +148,7 @@ pub enum PhaseMeasure {
 
 impl PhaseMeasure {
     fn common_to<'a>(mut digests: impl Iterator<Item = &'a Digest> + Clone) -> Self {
-        if digests.clone().flat_map(|digest| &digest.phases).any(|phase| phase.self_ms.is_nan()) {
+        if digests.clone().flat_map(|digest| &digest.phases).any(|phase| phase.self_ms.is_none()) {
             Self::TotalMsPerFrame
         } else if digests.all(|digest| digest.frames == 0) {
             Self::SelfMs
@@ -171,7 +183,7 @@ fn phases(sides: &[Vec<Digest>; 2], measure: PhaseMeasure) -> Vec<Metric> {
             let time = match measure {
                 PhaseMeasure::SelfMsPerFrame => phase.self_ms_per_frame,
                 PhaseMeasure::TotalMsPerFrame => phase.total_ms_per_frame,
-                PhaseMeasure::SelfMs => Some(phase.self_ms),
+                PhaseMeasure::SelfMs => phase.self_ms,
             };
             time.into_iter().for_each(|ms| by_name.entry(&phase.name).or_default()[side].push(ms));
         }

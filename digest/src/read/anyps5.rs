@@ -3,6 +3,8 @@
 use std::io::ErrorKind;
 use std::path::Path;
 
+use frametrace_format::FrameTimes;
+
 use super::json::MAX_NS;
 use super::{Problem, ReadError, summary};
 use crate::{Capture, SummaryLine, Warning};
@@ -11,8 +13,8 @@ const SUMMARY_FILE: &str = "aps5-summary.jsonl";
 /// `window.ms` is rounded to the microsecond.
 const ROUNDING_NS: i64 = 500;
 
-/// Gives a capture the last summary line that names its file and counts its frames. In a file that the user chose,
-/// a line may also name another file, since traces get renamed. Returns whether there was one.
+/// Gives a capture the last summary line that names its file and counts its frames. Since traces get renamed, a line
+/// may also name another file, if the user chose it or it has these very frame times. Returns whether there was one.
 pub(super) fn attach_summary(capture: &mut Capture, trace: &Path, chosen: Option<&Path>) -> Result<bool, ReadError> {
     let path = chosen.map_or_else(|| trace.with_file_name(SUMMARY_FILE), Path::to_owned);
     let (lines, warnings) = match super::open(&path, None, summary::lines) {
@@ -30,7 +32,8 @@ pub(super) fn attach_summary(capture: &mut Capture, trace: &Path, chosen: Option
         lines.into_iter().partition(|line| without_gz(&line.fields.trace) == without_gz(&file_name));
     let is_expected = !named.is_empty() || chosen.is_some();
     // A file name does not identify a run, since sandboxed runs repeat the process id.
-    let candidates = others.into_iter().filter(|line| chosen.is_some() && line.fields.interval_start_s.is_none());
+    let is_candidate = |line: &SummaryLine| chosen.is_some() || has_frame_times(capture, line);
+    let candidates = others.into_iter().filter(|line| line.fields.interval_start_s.is_none() && is_candidate(line));
     let Some((end_ns, line)) = candidates.chain(named).rev().find_map(|line| Some((end_ns(capture, &line)?, line)))
     else {
         // Presents come last, so a trace that was cut off lacks those that its line counts.
@@ -54,7 +57,18 @@ fn note_gpu_loss(capture: &mut Capture) {
     capture.warnings.push(Warning::GpuBatchesLost);
 }
 
-fn without_gz(name: &str) -> &str {
+fn has_frame_times(capture: &Capture, line: &SummaryLine) -> bool {
+    let (Some(end_ns), Some(stated)) = (end_ns(capture, line), line.fields.frame_ms) else { return false };
+    let last_ns = end_ns.zip(capture.frames.boundaries_ns.last()).map(|(end_ns, &start_ns)| end_ns.abs_diff(start_ns));
+    let mut sorted_ns: Vec<_> = capture.frames.lengths_ns().chain(last_ns).collect();
+    sorted_ns.sort_unstable();
+    FrameTimes::from_sorted_ns(&sorted_ns).is_some_and(|own| {
+        let errors_ms = [own.p50 - stated.p50, own.p90 - stated.p90, own.p99 - stated.p99, own.max - stated.max];
+        errors_ms.iter().all(|ms| ms.abs() * 1e6 <= 4.0 * ROUNDING_NS as f64)
+    })
+}
+
+pub(super) fn without_gz(name: &str) -> &str {
     name.strip_suffix(".gz").unwrap_or(name)
 }
 

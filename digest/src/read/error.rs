@@ -25,10 +25,10 @@ pub(super) const BYTES_PER_NAME: usize = 64;
 pub(super) const MAX_LINE_BYTES: usize = 1 << 20;
 /// A day of intervals of one second.
 pub(super) const MAX_SUMMARY_LINES: usize = 100_000;
-/// Traces compress 5 to 40 times, because their times keep changing; mere repetition compresses 250 to 1000 times.
-pub(super) const MAX_INFLATION: u64 = 200;
+/// Traces compress 5 to 40 times, and some 250 with a long call stack on every event; filler compresses 1000 times.
+pub(super) const MAX_INFLATION: u64 = 400;
 /// Less text than this does no harm, however well it compresses.
-pub(super) const HARMLESS_TEXT_BYTES: u64 = 32 << 20;
+pub(super) const HARMLESS_TEXT_BYTES: u64 = 128 << 20;
 /// Beyond these, a file must have a byte for each event or frame, since each takes memory. A real one's changing times
 /// take several.
 pub(super) const HARMLESS_EVENTS: u64 = 1_000_000;
@@ -62,6 +62,8 @@ pub enum Problem {
         "not a trace, summary or frame log: it is not a JSON object or array, and no line names a frame time column"
     )]
     Unrecognized,
+    #[error("this is Afterburner's sensor log, whose rows are polls and not frames; log frames with PresentMon")]
+    SensorLog,
     #[error("the log holds no frames: no row has a number under {0}")]
     NoRows(String),
     #[error(

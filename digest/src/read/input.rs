@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::anyps5::without_gz;
 use super::{Content, Problem, ReadError, ReadOptions, read_file};
 use crate::{Capture, SummaryLine, Warning};
 
@@ -72,6 +73,7 @@ impl Input {
             self.warnings.extend(warnings.into_iter().map(in_file));
         }
         self.keep_each_run_once();
+        self.set_cut_traces_aside();
         self.set_hitches_aside();
         match self.runs.is_empty() {
             true => Err(first_error.unwrap_or_else(|| ReadError::at(folder)(Problem::NoRuns))),
@@ -94,6 +96,20 @@ impl Input {
         });
         let mut seen = HashSet::new();
         self.runs.retain(|run| key(run).is_none_or(|key| seen.insert(key)));
+    }
+
+    /// A trace that was cut off cannot be matched to its line by its frames, and would count as a run, or a build, more.
+    fn set_cut_traces_aside(&mut self) {
+        let lines = self.runs.iter().filter(|run| run.capture.is_summary_only()).flat_map(|run| &run.capture.summary);
+        let named: HashSet<_> = lines.map(|line| without_gz(&line.fields.trace).to_owned()).collect();
+        self.runs.retain(|Run { path, capture }| {
+            let file = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            // Frametrace's traces say which build they are of, and a killed run has no line.
+            let is_twin = capture.is_cut_off() && capture.identity().is_none() && named.contains(without_gz(&file));
+            self.warnings
+                .extend(is_twin.then(|| Warning::InFile { file, warning: Box::new(Warning::CutTraceSetAside) }));
+            !is_twin
+        });
     }
 
     /// A hitch file is a run's worst seconds, and no sample of the build.

@@ -168,11 +168,12 @@ impl Stream {
         &self.window[self.parsed..]
     }
 
-    /// The next line, and whether a line break ended it. CR and LF each end one.
-    pub fn line(&mut self) -> Result<(&[u8], bool), Interruption> {
+    /// The next line, and whether a line break ended it. `break_at` finds the CR or LF that does, and may look ahead.
+    pub fn line(&mut self, break_at: fn(&[u8]) -> Option<usize>) -> Result<(&[u8], bool), Interruption> {
+        self.head();
         loop {
             let start = self.parsed;
-            let length = memchr::memchr2(b'\n', b'\r', &self.window[start..]);
+            let length = break_at(&self.window[start..]);
             if length.unwrap_or(self.window.len() - start) > MAX_LINE_BYTES {
                 return Err(Problem::LineTooLong.into());
             }

@@ -117,7 +117,7 @@ fn add_slowest_frames(page: &mut Page, digest: &Digest) {
 
 fn add_phases(page: &mut Page, digest: &Digest, top: usize) {
     let times = |phase: &Phase| match digest.frames {
-        0 => (Some(phase.self_ms), Some(phase.total_ms)),
+        0 => (phase.self_ms, Some(phase.total_ms)),
         _ => (phase.self_ms_per_frame, phase.total_ms_per_frame),
     };
     let rank = |phase: &Phase| times(phase).0.filter(|_| !phase.is_wait).or(times(phase).1).unwrap_or(0.0);
@@ -126,7 +126,7 @@ fn add_phases(page: &mut Page, digest: &Digest, top: usize) {
     let (waits, work): (Vec<_>, Vec<_>) = phases.into_iter().partition(|phase| phase.is_wait);
     let unit = if digest.frames > 0 { "ms per frame" } else { "ms in all" };
     let row = |phase: &&Phase| {
-        let count = if phase.count > 0 { phase.count.to_string() } else { figure(None) };
+        let count = phase.count.map_or(figure(None), |count| count.to_string());
         vec![figure(times(phase).0), figure(times(phase).1), count, shortened(&phase.name)]
     };
     page.table(format!("Phases, {unit}"), (&["self", "total", "count"], &["name"]), work.iter().take(top).map(row));
@@ -208,10 +208,18 @@ fn add_waits_and_batches(page: &mut Page, digest: &Digest, shown: usize) {
     );
 }
 
+fn memory(bytes: f64) -> String {
+    match bytes / 1024.0 {
+        kib if kib.abs() < 1.0 => format!("{bytes:.0} B"),
+        kib if kib.abs() < 1024.0 => format!("{kib:.1} KiB"),
+        kib => format!("{:.1} MiB", kib / 1024.0),
+    }
+}
+
 pub(super) fn add_counters(page: &mut Page, counters: &[CounterTrend], top: usize) {
     let row = |counter: &CounterTrend| {
         let value = |value: f64| match value {
-            _ if counter.is_bytes => format!("{:.1} MiB", value / f64::from(1 << 20)),
+            _ if counter.is_bytes => memory(value),
             _ if value.abs() >= 1e15 => format!("{value:.2e}"),
             _ if value.fract() == 0.0 => format!("{value:.0}"),
             _ => figure(value),

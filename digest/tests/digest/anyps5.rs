@@ -285,3 +285,32 @@ fn more_folded_time_than_a_frame_holds_is_pointed_out() {
     let folded = r#"{"name":"queue worker 0x0 folded","ph":"C","ts":0,"pid":1,"tid":1,"args":{"ms":42}},"#;
     assert!(warns_of(&report_with(&trace(folded), ""), "21.0 ms of folded spans in a frame of 15.0 ms"));
 }
+
+#[test]
+fn a_renamed_or_cut_trace_is_no_second_build_beside_its_line() {
+    let Some(script) = shared("tools/make_trace.py") else { return };
+    let folder = tempdir().unwrap();
+    let (trace, line) = generate(&script, folder.path(), "--seconds 1");
+    let renamed = trace.with_file_name("download (1).gz");
+    fs::rename(&trace, &renamed).unwrap();
+    let report = json_report(&[folder.path()]);
+    assert_eq!((&report["frames"], &report["runs"][0]["file"]), (&line["presents"], &json!("download (1).gz")));
+
+    let bytes = fs::read(&renamed).unwrap();
+    fs::remove_file(renamed).unwrap();
+    fs::write(trace, &bytes[..bytes.len() / 2]).unwrap();
+    let report = json_report(&[folder.path()]);
+    assert_eq!(report["frames"], line["presents"]);
+    assert!(warns_of(&report, "its summary line stands for it"));
+}
+
+#[test]
+fn without_frames_a_thread_is_judged_on_the_time_that_it_kept() {
+    let start = r#"{"traceEvents":[{"name":"process_name","ph":"M","args":{"name":"AnyPS5"}},
+        {"name":"a","ph":"X","ts":0,"dur":100,"tid":1},
+        {"name":"b","ph":"X","ts":0,"dur":5,"tid":2},{"name":"b","ph":"X","ts":15,"dur":5,"tid":2},"#;
+    for end in [r#"{"name":"b","ph"#, r#"{"name":"trace buffer full","ph":"i","ts":20,"tid":2}]}"#] {
+        let threads = Digest::of(&capture(format!("{start}{end}"))).threads;
+        assert_eq!([threads[0].busy_pct, threads[1].busy_pct], [Some(100.0), Some(50.0)]);
+    }
+}

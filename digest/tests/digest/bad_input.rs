@@ -88,6 +88,14 @@ fn endless_input_is_refused() {
     assert!(matches!(Capture::from_reader(format!("[{threads}").as_bytes()), Err(Problem::TooManyTracks)));
 }
 
+#[test]
+fn a_trace_with_a_long_stack_on_every_event_is_no_bomb() {
+    let stack = "void at::native::kernel<float>(".repeat(200);
+    let event = |at: u32| format!(r#"{{"ph":"X","name":"a","ts":{at},"dur":1,"args":{{"stack":"{stack}"}}}},"#);
+    let file = [gzip("["), gzip(String::from_iter((0..2000).map(event))).repeat(4)].concat();
+    assert_eq!(Capture::from_reader(&file[..]).unwrap().totals_by_name()["a"].count, 8000);
+}
+
 /// One of everything that the reader gives a meaning. Each `#` becomes a value.
 const TEMPLATE: &str = r#"{"otherData":{"frametrace":1},"traceEvents":[
 {"ph":"M","tid":2,"name":"thread_name","args":{"name":"gpu","queue":#}},

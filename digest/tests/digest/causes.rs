@@ -140,6 +140,45 @@ fn a_thread_that_is_always_busy_is_not_blamed_for_another_s_pause() {
 }
 
 #[test]
+fn a_thread_on_a_beat_of_its_own_is_not_blamed_wherever_its_spans_happen_to_end() {
+    for (period_ms, offset_ms) in [3, 9, 13, 22].into_iter().flat_map(|period| (0..period).map(move |at| (period, at)))
+    {
+        let digest = digest(|writer, start, end| {
+            let polls = (-2..60).map(|poll| poll * period_ms + offset_ms).filter(|_| start == 0);
+            polls.for_each(|at| writer.slice(&span("poll", OTHER, at, at + period_ms)).unwrap());
+            write(writer, &[span("draw", MAIN, start, start + 9), wait("read file", MAIN, (start + 9, end), None)]);
+        });
+        assert_eq!(digest.slowest_frames[0].cause, None, "every {period_ms} ms from {offset_ms}");
+    }
+}
+
+#[test]
+fn a_link_to_a_batch_holds_when_the_gpu_s_clock_runs_late() {
+    let digest = digest(|writer, start, end| {
+        let id = [Argument { key: "batch".into(), value: Value::Unsigned(start as u64 + 1) }];
+        writer.slice(&Slice { arguments: &id, ..span("batch", GPU, start + 2, end + 1) }).unwrap();
+        writer.slice(&wait("fence", MAIN, (start + 1, end), Some(EndedBy::Batch(start as u64 + 1)))).unwrap();
+    });
+    assert_cause(&digest, "batch", "gpu");
+}
+
+#[test]
+fn a_cap_shows_on_a_busy_machine_whatever_the_limiter_is_declared_as() {
+    // At 50 FPS, but every fourth frame is half as long again.
+    let starts: Vec<_> = (0..=40).map(|frame| 20 * frame + 10 * (frame / 4)).collect();
+    let rests = [(Some("limiter"), false), (Some("swap"), true), (None, false), (Some("physics"), false)];
+    let bounds = rests.map(|(name, is_wait)| {
+        let mut writer = started(&header(), &starts);
+        for &[start, end] in starts.array_windows() {
+            writer.slice(&span("draw", MAIN, start, start + 4)).unwrap();
+            name.inspect(|name| writer.slice(&Slice { is_wait, ..span(name, MAIN, start + 4, end) }).unwrap());
+        }
+        Digest::of(&capture(ended(writer, starts[40]))).bound_by
+    });
+    assert_eq!(bounds, [BoundBy::Capped, BoundBy::Capped, BoundBy::Capped, BoundBy::Cpu]);
+}
+
+#[test]
 fn a_wait_without_a_link_is_followed_by_timing() {
     let digest = digest(|writer, start, end| {
         write(

@@ -99,7 +99,7 @@ fn public_traces_give_the_figures_of_an_independent_script() {
             assert_eq!(top["name"], phase.name, "{file}");
             // Each time is rounded to the nanosecond.
             let error_ms = (top["total_ms"].as_f64().unwrap() - phase.total_ms).abs();
-            assert!(error_ms <= phase.count as f64 * 1e-6, "{file}: {top} and {phase:?}");
+            assert!(error_ms <= phase.count.unwrap() as f64 * 1e-6, "{file}: {top} and {phase:?}");
         }
     }
 }

@@ -39,6 +39,16 @@ fn runs_of_different_lengths_are_set_side_by_side_per_frame_and_no_difference_is
     assert!(text.contains("warning: change: p99 is just the slowest frame"), "{text}");
 }
 
+fn both(warning: Warning) -> Warning {
+    Warning::OnSide { side: "both", warning: Box::new(warning) }
+}
+
+#[test]
+fn summary_lines_that_are_gpu_bound_say_so_first() {
+    let line = r#"{"commit":"a","presents":200,"window":{"ms":2800},"gpu_busy_ms_per_present":13.9}"#;
+    assert_eq!(Comparison::of(&capture(line), &capture(line)).warnings, [both(Warning::GpuBound)]);
+}
+
 #[test]
 fn what_should_be_alike_and_is_not_is_pointed_out() {
     let run = |commit: &str, gpu: &str, resolution: &str, window: &str, variable: &str| {
@@ -48,7 +58,10 @@ fn what_should_be_alike_and_is_not_is_pointed_out() {
         capture(steady(&Header { window: window.into(), identity, ..header() }, 101, 10))
     };
     let base = run("a", "Arc", "640x480", "frames 0:101", "FRAMETRACE_BUILD");
-    assert_eq!(Comparison::of(&base, &run("b", "Arc", "640x480", "frames 0:101", "FRAMETRACE_BUILD")).warnings, []);
+    assert_eq!(
+        Comparison::of(&base, &run("b", "Arc", "640x480", "frames 0:101", "FRAMETRACE_BUILD")).warnings,
+        [both(Warning::Capped)]
+    );
 
     let warnings = Comparison::of(&base, &run("b", "Radeon", "", "seconds 0:1", "APS5_PROFILE_GPU")).warnings;
     let expected = [
@@ -56,6 +69,7 @@ fn what_should_be_alike_and_is_not_is_pointed_out() {
         r#"the captures differ in resolution: "640x480" and none"#,
         r#"the captures differ in window: "frames 0:101" and "seconds 0:1""#,
         r#"the captures differ in env APS5_PROFILE_GPU: none and "b""#,
+        "both: frames are capped, so their times hide a change in the work: judge by the phases and GPU busy",
     ];
     assert_eq!(warnings.iter().map(Warning::to_string).collect::<Vec<_>>(), expected);
 

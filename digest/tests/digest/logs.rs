@@ -168,3 +168,30 @@ fn public_logs_give_the_figures_of_an_independent_script() {
         }
     }
 }
+
+#[test]
+fn a_quoted_cell_may_hold_line_breaks_and_a_stray_quote_swallows_nothing() {
+    let with_comment = |comment: &str| {
+        let rows = PRESENTMON.lines().zip(["Comment", comment, "", comment, "\"x\""]);
+        json_of(String::from_iter(rows.map(|(row, comment)| format!("{comment},{row}\r\n"))))
+    };
+    for comment in ["\"two\nlines\"", "\"a \"\"b\"\",\r\n1,2,3,4,5\r\n\"", "27\""] {
+        assert_game(&with_comment(comment));
+        assert!(!warns_of(&with_comment(comment), "left out"), "{comment}");
+    }
+    assert_game(&json_of(PRESENTMON.replace("Hardware", "\"Hardware")));
+}
+
+#[test]
+fn a_comma_in_a_program_s_name_shifts_no_column() {
+    let report = json_of(PRESENTMON.replace("game.exe", "Papers, Please, 2.exe"));
+    assert_game(&report);
+    assert_eq!(report["streams"][0]["process"], "Papers, Please, 2.exe");
+}
+
+#[test]
+fn a_sensor_log_s_polls_are_not_taken_for_frames() {
+    let log = "00, 01-02-2026 10:00:00, Hardware monitoring log v1.6\n02, 01-02-2026 10:00:00, Framerate ,Frametime \n\
+               80, 01-02-2026 10:00:01, 120.0 ,30.5\n";
+    assert!(refusal(&saved(tempdir().unwrap().path(), "log", log), &[]).contains("polls and not frames"));
+}

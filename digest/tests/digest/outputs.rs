@@ -117,3 +117,10 @@ fn markdown_carries_the_summary_line_and_says_when_the_bot_will_refuse_it() {
         }
     }
 }
+
+#[test]
+fn little_memory_is_not_shown_as_none() {
+    let line = r#"{"presents":1,"live_bytes":{"a":48,"b":4800}}"#;
+    let text = crate::support::text_report(&[&saved(tempdir().unwrap().path(), "line", line)]);
+    assert!(text.contains("48 B") && text.contains("4.7 KiB"), "{text}");
+}

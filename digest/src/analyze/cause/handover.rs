@@ -14,6 +14,9 @@ const WAKE_NS: f64 = 5_000.0;
 /// The slices to look at on either side of a pause's end: enough for a deep stack that unwinds there.
 const NEIGHBOURS: usize = 24;
 
+/// Times that differ by more than this factor are not of one beat.
+const UNEVEN: f64 = 1.5;
+
 /// Where the path goes on.
 #[derive(Clone, Copy)]
 pub(super) struct Handover {
@@ -52,7 +55,9 @@ impl Walk<'_> {
         let others =
             self.other_tracks(pause).into_iter().filter(|&track| batch != 0 && tracks[track].is_gpu() == is_gpu);
         let ends = others.flat_map(|track| {
-            let slices = last_ending_in(&tracks[track].slices, pause).filter(|(_, slice)| slice.batch == batch);
+            // An id needs no timing to back it, so the clocks may disagree by any amount.
+            let slices = last_ending_in(&tracks[track].slices, pause, i64::MAX)
+                .filter(|(_, slice)| slice.batch == batch && slice.start_ns < pause.end);
             slices.map(move |(_, slice)| Handover { track, at_ns: slice.end_ns, is_recorded: true })
         });
         ends.min_by_key(|handover| handover.at_ns.abs_diff(pause.end))
@@ -66,7 +71,7 @@ impl Walk<'_> {
         let mut best: Option<(f64, Handover)> = None;
         for track in self.other_tracks(pause) {
             let slices = &scene.capture.tracks[track].slices;
-            for (index, slice) in last_ending_in(slices, pause).filter(|(_, slice)| is_work(slice)) {
+            for (index, slice) in last_ending_in(slices, pause, LATE_NS).filter(|(_, slice)| is_work(slice)) {
                 let ran_ns = length_ns(&(slice.start_ns.max(pause.start)..slice.end_ns.min(pause.end)));
                 let mut later = (index + 1..slices.count()).take(NEIGHBOURS).map(|index| slices.get(index));
                 let resumed = later.find(|next| next.start_ns >= slice.end_ns && is_work(next));
@@ -78,12 +83,32 @@ impl Walk<'_> {
                     Proof::Likely if ran_ns >= length_ns(pause) / 4.0 => 2.0,
                     Proof::Likely => 16.0,
                 };
-                if ran_ns > 0.0 && score >= needed && best.is_none_or(|(best, _)| score > best) {
+                let is_best = ran_ns > 0.0 && score >= needed && best.is_none_or(|(best, _)| score > best);
+                // A queue that is never idle has a beat too, and it is what frames wait for.
+                if is_best && (scene.capture.tracks[track].is_gpu() || !self.keeps_own_beat(slices, index, pause)) {
                     best = Some((score, Handover { track, at_ns: slice.end_ns, is_recorded: false }));
                 }
             }
         }
         best.map(|(_, handover)| handover)
+    }
+
+    /// Whether a span recurs evenly, and at a pace that is neither the pause's nor the frame's, as a mixer's or a
+    /// poller's does. Sooner or later one of them ends when a pause does.
+    fn keeps_own_beat(&self, slices: &Slices, index: usize, pause: &Range<i64>) -> bool {
+        let slice = slices.get(index);
+        let apart_ns = |other: usize| {
+            Some(slices.get(other))
+                .filter(|other| other.name == slice.name)
+                .map(|other| other.end_ns.abs_diff(slice.end_ns))
+        };
+        let before = (0..index).rev().take(NEIGHBOURS).find_map(apart_ns);
+        let after = (index + 1..slices.count()).take(NEIGHBOURS).find_map(apart_ns);
+        before.zip(after).is_some_and(|(before_ns, after_ns)| {
+            let (shorter_ns, longer_ns) = (before_ns.min(after_ns) as f64, before_ns.max(after_ns) as f64);
+            longer_ns <= UNEVEN * shorter_ns
+                && (UNEVEN * longer_ns < length_ns(pause) || shorter_ns > UNEVEN * length_ns(&self.bounds))
+        })
     }
 
     /// Those that are not waiting for this one, and that lost no event during the pause.
@@ -99,9 +124,9 @@ impl Walk<'_> {
     }
 }
 
-fn last_ending_in(slices: &Slices, pause: &Range<i64>) -> impl Iterator<Item = (usize, Slice)> {
+fn last_ending_in(slices: &Slices, pause: &Range<i64>, late_ns: i64) -> impl Iterator<Item = (usize, Slice)> {
     let [first, on_time, late] =
-        [pause.start, pause.end, pause.end.saturating_add(LATE_NS)].map(|ns| slices.ended_by(ns));
+        [pause.start, pause.end, pause.end.saturating_add(late_ns)].map(|ns| slices.ended_by(ns));
     let near = first.max(on_time.saturating_sub(NEIGHBOURS))..late.min(on_time + NEIGHBOURS);
     near.map(|index| (index, slices.get(index)))
 }

@@ -68,6 +68,8 @@ pub(super) struct PathShares {
     pub outside_spans: f64,
     pub on_gpu: f64,
     pub paced: f64,
+    /// In work that is named for vsync or a limiter, which is part of `in_cpu_spans`.
+    pub in_limiter: f64,
     /// In waits for the swapchain that no work explains.
     pub presenting: f64,
     /// In other declared waits that no work explains.
@@ -87,8 +89,11 @@ struct Scene<'a> {
 }
 
 impl Scene<'_> {
-    fn covers(&self, track: usize, frame: usize) -> bool {
-        self.capture.tracks[track].covered(&self.capture.frames).contains(&frame)
+    /// Whether the track may have a span in the frame, and lost none.
+    fn has_work_in(&self, track: usize, frame: usize) -> bool {
+        let (track, frames) = (&self.capture.tracks[track], &self.capture.frames);
+        (!track.folded.is_empty() || track.slices.overlapping(frames.bounds_ns(frame)).next().is_some())
+            && track.covered(frames).contains(&frame)
     }
 
     fn place(&self, track: usize, name: NameId, is_wait: bool) -> Place {
@@ -183,6 +188,9 @@ impl<'a> Causes<'a> {
         let all_ns: f64 = self.typical_paths.iter().flat_map(Account::values).sum();
         let mut shares = PathShares::default();
         for (&(thread, spent), ns) in self.typical_paths.iter().flatten() {
+            if matches!(spent, Spent::Work(name) if self.scene.roles.paces(name)) {
+                shares.in_limiter += ns / all_ns;
+            }
             *match spent {
                 Spent::Work(_) if self.scene.capture.tracks[thread].is_gpu() => &mut shares.on_gpu,
                 Spent::Work(_) => &mut shares.in_cpu_spans,
@@ -232,7 +240,8 @@ impl<'a> Causes<'a> {
     }
 
     fn cause(&self, frame: usize, on_path: &[Growth]) -> Option<Growth> {
-        let frame_ns = length_ns(&self.scene.capture.frames.bounds_ns(frame));
+        let bounds = self.scene.capture.frames.bounds_ns(frame);
+        let frame_ns = length_ns(&bounds);
         let excess_ns = frame_ns - self.typical_ns;
         let is_work = |spent| matches!(spent, Spent::Work(_) | Spent::NoSpan);
         let is_unexplained = |spent| matches!(spent, Spent::Blocked(_) | Spent::Unknown);
@@ -243,7 +252,7 @@ impl<'a> Causes<'a> {
             return work.max_by(|a, b| a.ns.total_cmp(&b.ns)).filter(|_| unexplained_ns < frame_ns / 2.0);
         }
         let is_convincing = |growth: &Growth| growth.grown_ns >= CONVINCING_SHARE * excess_ns;
-        let (work, typical_work) = (Walk::all_work(&self.scene, frame), self.typical_work());
+        let (work, typical_work) = (Walk::all_work(&self.scene, frame, bounds.end), self.typical_work());
         // Work that is as long as ever has not grown because the path now leads through it. It is the cause only if
         // nothing did grow.
         let in_itself = |growth: &Growth| match work.get(&growth.place) {
@@ -292,8 +301,9 @@ impl<'a> Causes<'a> {
         2 * self.typical_frames.iter().filter(|frame| covered.contains(frame)).count() > self.typical_frames.len()
     }
 
+    /// Spans that outlast a typical frame count here, or a thread with long ones would seem to be typically idle.
     fn typical_work(&self) -> &Account {
-        let of_frame = |&frame: &usize| Walk::all_work(&self.scene, frame);
+        let of_frame = |&frame: &usize| Walk::all_work(&self.scene, frame, i64::MAX);
         self.typical_work.get_or_init(|| medians(&Vec::from_iter(self.typical_frames.iter().map(of_frame))))
     }
 

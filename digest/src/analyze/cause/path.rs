@@ -51,7 +51,7 @@ struct Stretch {
 pub(super) struct Walk<'a> {
     pub scene: &'a Scene<'a>,
     frame: usize,
-    bounds: Range<i64>,
+    pub bounds: Range<i64>,
     /// The tracks that are waiting for the one in hand, and that one.
     pub chain: Vec<usize>,
     /// How many more tracks may be examined for a handover.
@@ -78,15 +78,15 @@ impl<'a> Walk<'a> {
         walk.finish()
     }
 
-    /// The work that every track did and finished in the frame, whether or not the frame waited for it.
-    pub fn all_work(scene: &'a Scene<'a>, frame: usize) -> Account {
+    /// The work that every track did in the frame and finished by `done_by_ns`, whether or not the frame waited for it.
+    pub fn all_work(scene: &'a Scene<'a>, frame: usize, done_by_ns: i64) -> Account {
         let mut walk = Self::new(scene, frame);
-        for &track in scene.active.iter().filter(|&&track| scene.covers(track, frame)) {
+        for &track in scene.active.iter().filter(|&&track| scene.has_work_in(track, frame)) {
             let (mut at_ns, mut left) = (walk.bounds.end, None);
             while at_ns > walk.bounds.start {
                 let stretch = walk.stretch_before(track, walk.bounds.start..at_ns, &mut left);
                 match stretch.index.map(|index| (index, walk.slice(track, index))) {
-                    Some((index, slice)) if slice.end_ns <= walk.bounds.end => {
+                    Some((index, slice)) if slice.end_ns <= done_by_ns => {
                         walk.spend_in(track, index, &stretch.span);
                     }
                     _ => walk.spend_outside(track, (track, Spent::Unknown), &stretch.span),

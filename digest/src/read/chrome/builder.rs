@@ -26,6 +26,7 @@ pub(in crate::read) struct Builder {
     pub(super) tracks: Vec<TrackBuilder>,
     pub(super) frames: FrameMarks,
     pub(super) keeps_details: bool,
+    is_anyps5: bool,
     async_edges: AsyncEdges,
     names_bytes: usize,
     /// Untimed batches by reason.
@@ -72,6 +73,9 @@ impl Builder {
             (b'X' | b'B' | b'E' | b'i' | b'I' | b'C', ..) => self.unusable_events += 1,
             (0, Some(_), _) => self.unusable_events += 1,
             (b'M', ..) if event.name.is("thread_name") => self.name_track(event)?,
+            (b'M', ..) if event.name.is("process_name") => {
+                self.is_anyps5 |= event.argument("name").is_some_and(|name| name.is("AnyPS5"))
+            }
             (b'M', ..) | (_, None, _) => {}
             (_, Some(at_ns), _) => self.add_other(event, at_ns, json)?,
         }
@@ -266,6 +270,8 @@ impl Builder {
 
         capture.async_spans = self.async_edges.totals();
         let has_end = self.frames.finish(&mut capture)?;
+        // AnyPS5 writes one track after another, and then the presents.
+        capture.cut_track = self.last_track.map(|(_, index)| index).filter(|_| self.is_anyps5 && capture.is_cut_off());
         Ok((capture, has_end))
     }
 }

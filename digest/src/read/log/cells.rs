@@ -4,6 +4,37 @@ use std::borrow::Cow;
 
 use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
 
+pub(super) const DELIMITERS: [u8; 4] = *b",;\t|";
+
+/// The first line break that is not in a quoted cell. A quote that nothing soon closes is stray, and holds nothing.
+pub(super) fn row_end(text: &[u8]) -> Option<usize> {
+    let mut from = 0;
+    loop {
+        let at = from + memchr::memchr3(b'\n', b'\r', b'"', &text[from..])?;
+        if text[at] != b'"' {
+            return Some(at);
+        }
+        let opens_cell = text[..at].last().is_none_or(|before| DELIMITERS.contains(before));
+        from = at + 1;
+        from += opens_cell.then(|| quoted_length(&text[from..])).flatten().unwrap_or(0);
+    }
+}
+
+/// Up to and with the quote that closes a cell.
+fn quoted_length(text: &[u8]) -> Option<usize> {
+    /// A comment of many lines.
+    const MAX_QUOTED_BYTES: usize = 4 << 10;
+    let mut quotes = memchr::memchr_iter(b'"', &text[..text.len().min(MAX_QUOTED_BYTES)]);
+    loop {
+        let end = quotes.next()? + 1;
+        match text.get(end) {
+            Some(b'"') => drop(quotes.next()),
+            Some(b'\n' | b'\r') | None => return Some(end),
+            Some(after) => return DELIMITERS.contains(after).then_some(end),
+        }
+    }
+}
+
 /// Each line is split by itself, so that a stray quote cannot swallow the rest of the log.
 pub(super) struct Cells {
     reader: Reader,
@@ -26,6 +57,15 @@ impl Cells {
         if result == ReadRecordResult::InputEmpty {
             self.count += self.reader.read_record(&[], &mut self.text[written..], &mut self.ends[ended..]).3;
         }
+    }
+
+    /// Makes one cell of them, with a comma between.
+    pub fn join_first_two(&mut self) {
+        self.text.insert(self.ends[0], b',');
+        self.text.pop();
+        self.ends.copy_within(1..self.count, 0);
+        self.count -= 1;
+        self.ends[..self.count].iter_mut().for_each(|end| *end += 1);
     }
 
     pub fn count(&self) -> usize {

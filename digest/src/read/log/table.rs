@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use frametrace_format::Identity;
 
-use super::cells::{Cells, number, plain_key};
+use super::cells::{Cells, DELIMITERS, number, plain_key, row_end};
 use super::mangohud::Polled;
 use super::{Rows, describe, is_frame_time};
 use crate::read::error::{MAX_NAME_BYTES, MAX_TRACKS, Problem};
@@ -17,6 +17,8 @@ const FRAME_TIME: [&str; 5] = ["msbetweenpresents", "frametime", "frametimems", 
 const GPU_BUSY: [&str; 4] = ["msgpubusy", "gpubusy", "msgpuactive", "gpuactive"];
 const GPU_LOAD: [&str; 3] = ["gpuload", "gpu0util", "gpuutilization"];
 const STREAM: [&str; 3] = ["application", "processid", "swapchainaddress"];
+/// The first line of a log that has a `Frametime` column and no frames.
+const AFTERBURNER: &[u8] = b"Hardware monitoring log";
 /// What a spreadsheet puts first in a row that sums up the others.
 const SUM_LABELS: [&str; 6] = ["total", "totals", "grand total", "sum", "average", "mean"];
 
@@ -48,7 +50,7 @@ pub(in crate::read) fn read(mut stream: Stream, wanted: Option<&str>) -> Result<
     let mut fewest_cells = table.headings.len();
     let damage = loop {
         line_number += 1;
-        let (line, is_ended) = match stream.line() {
+        let (line, is_ended) = match stream.line(row_end) {
             Ok(line) => line,
             Err(end) => break stream.warning_at_end(end)?,
         };
@@ -56,6 +58,7 @@ pub(in crate::read) fn read(mut stream: Stream, wanted: Option<&str>) -> Result<
             continue;
         }
         table.cells.split(line);
+        table.rejoin_application();
         // A row that was cut may end inside a number. OCAT's rows are all shorter than its header, but for the first.
         if !is_ended && table.cells.count() < fewest_cells {
             break Some(Warning::CutOff);
@@ -74,7 +77,7 @@ pub(in crate::read) fn read(mut stream: Stream, wanted: Option<&str>) -> Result<
 fn find_header(stream: &mut Stream) -> Result<(Table, u64), Problem> {
     let mut preamble: Vec<Vec<u8>> = Vec::new();
     for line_number in 1..=MAX_PREAMBLE_LINES {
-        let line = match stream.line() {
+        let line = match stream.line(row_end) {
             Ok((line, _)) => line,
             Err(Interruption::Fatal(problem)) => return Err(problem),
             Err(_) => break,
@@ -82,7 +85,10 @@ fn find_header(stream: &mut Stream) -> Result<(Table, u64), Problem> {
         if line.len() > MAX_NAME_BYTES {
             break;
         }
-        for delimiter in *b",;\t|" {
+        if memchr::memmem::find(line, AFTERBURNER).is_some() {
+            return Err(Problem::SensorLog);
+        }
+        for delimiter in DELIMITERS {
             let mut cells = Cells::new(delimiter);
             cells.split(line);
             let identity = || identity_above(&preamble, delimiter);
@@ -146,6 +152,16 @@ impl Table {
 
     fn number(&self, column: Option<usize>) -> Option<f64> {
         number(self.cells.get(column?)).map(|(value, _)| value)
+    }
+
+    /// PresentMon does not quote a program's name, so a comma in it shifts every column. The swapchain's address tells.
+    fn rejoin_application(&mut self) {
+        const MAX_COMMAS: usize = 4;
+        let [Some(0), Some(1), Some(swapchain @ 2)] = self.stream else { return };
+        let is_address = |shift: &usize| matches!(self.cells.get(swapchain + shift), [b'0', b'x' | b'X', ..]);
+        for _ in 0..(0..=MAX_COMMAS).find(is_address).unwrap_or(0) {
+            self.cells.join_first_two();
+        }
     }
 
     /// Returns whether the row had a frame time.
