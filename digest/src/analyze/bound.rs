@@ -16,6 +16,8 @@ const RATES_HZ: [f64; 17] = [20., 24., 25., 30., 40., 45., 50., 60., 72., 75., 9
 /// How near to such a rate a capped run's median is, and how near to a multiple of the median its p90.
 const AT_RATE: f64 = 0.0025;
 const JITTER: f64 = 0.06;
+/// A limiter that sleeps until a deadline keeps the median this near to its rate.
+const ON_THE_DOT: f64 = 0.0005;
 /// At any other rate, only a limiter keeps the p90 this near to the median, over this many frames.
 const METRONOME: (f64, usize) = (0.01, 30);
 
@@ -64,7 +66,9 @@ pub(super) fn judge(evidence: &Evidence) -> (BoundBy, String) {
         (BoundBy::Gpu, gpu_reason())
     } else if paced >= PACED {
         (BoundBy::Capped, format!("a typical frame waits for vsync or a limiter for {} of its time", pct(paced)))
-    } else if let Some(times) = evidence.times.filter(|times| is_quiet && is_pinned(times, evidence)) {
+    } else if let Some(times) =
+        evidence.times.filter(|times| (is_quiet || is_on_the_dot(times)) && is_pinned(times, evidence))
+    {
         (BoundBy::Capped, format!("frame times are pinned at {:.1} FPS", 1e3 / times.p50))
     } else if path.presenting >= 0.5 {
         (BoundBy::Capped, format!("a typical frame waits for the display for {} of its time", pct(path.presenting)))
@@ -104,7 +108,17 @@ pub(super) fn steady_share(sorted_ns: &[u64]) -> f64 {
 }
 
 fn is_at_rate(times: &FrameTimes) -> bool {
-    RATES_HZ.iter().flat_map(|&hz| [hz, hz / 1.001]).any(|hz| (times.p50 * hz / 1e3 - 1.0).abs() <= AT_RATE)
+    is_near_rate(times.p50, AT_RATE)
+}
+
+/// Whether frames that spans fill are capped all the same, by a sleep inside one. Work hardly takes so exact a time,
+/// unless it was made to last whole milliseconds.
+fn is_on_the_dot(times: &FrameTimes) -> bool {
+    is_near_rate(times.p50, ON_THE_DOT) && (times.p50 / times.p50.round() - 1.0).abs() > AT_RATE
+}
+
+fn is_near_rate(frame_ms: f64, tolerance: f64) -> bool {
+    RATES_HZ.iter().flat_map(|&hz| [hz, hz / 1.001]).any(|hz| (frame_ms * hz / 1e3 - 1.0).abs() <= tolerance)
 }
 
 fn is_in_steps(times: &FrameTimes) -> bool {

@@ -28,10 +28,13 @@ pub(super) const MAX_SUMMARY_LINES: usize = 100_000;
 /// Traces compress 5 to 40 times, and some 250 with a long call stack on every event; filler compresses 1000 times.
 pub(super) const MAX_INFLATION: u64 = 400;
 /// Less text than this does no harm, however well it compresses.
-pub(super) const HARMLESS_TEXT_BYTES: u64 = 128 << 20;
+pub(super) const HARMLESS_TEXT_BYTES: u64 = 64 << 20;
 /// Beyond these, a file must have a byte for each event or frame, since each takes memory. A real one's changing times
 /// take several.
 pub(super) const HARMLESS_EVENTS: u64 = 1_000_000;
+
+/// Text that `shrink` keeps counts as an event for each of this many bytes, which is about what a slice takes.
+pub(super) const KEPT_BYTES_PER_EVENT: usize = 64;
 
 /// A file that gives no capture.
 #[derive(Debug, thiserror::Error)]

@@ -92,8 +92,17 @@ fn endless_input_is_refused() {
 fn a_trace_with_a_long_stack_on_every_event_is_no_bomb() {
     let stack = "void at::native::kernel<float>(".repeat(200);
     let event = |at: u32| format!(r#"{{"ph":"X","name":"a","ts":{at},"dur":1,"args":{{"stack":"{stack}"}}}},"#);
-    let file = [gzip("["), gzip(String::from_iter((0..2000).map(event))).repeat(4)].concat();
-    assert_eq!(Capture::from_reader(&file[..]).unwrap().totals_by_name()["a"].count, 8000);
+    let file = [gzip("["), gzip(String::from_iter((0..2000).map(event))).repeat(6)].concat();
+    assert_eq!(Capture::from_reader(&file[..]).unwrap().totals_by_name()["a"].count, 12_000);
+}
+
+#[test]
+fn shrink_keeps_no_more_text_than_the_file_s_size_warrants() {
+    let event = format!(r#"{{"ph":"i","ts":1,"name":"a","args":{{"text":"{}"}}}},"#, "ab".repeat(200));
+    let folder = tempdir().unwrap();
+    let bomb = saved(folder.path(), "bomb", [gzip("["), gzip(event.repeat(5000)).repeat(300)].concat());
+    let options = ReadOptions { keeps_details: true, ..ReadOptions::default() };
+    assert!(matches!(Capture::read_with(&bomb, &options).unwrap_err().problem, Problem::TooDense));
 }
 
 /// One of everything that the reader gives a meaning. Each `#` becomes a value.

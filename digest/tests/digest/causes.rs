@@ -244,12 +244,17 @@ fn work_that_only_came_onto_the_path_yields_to_work_that_grew() {
 }
 
 #[test]
-fn steady_frames_that_are_full_of_work_are_not_capped() {
-    let frame = |at: i64| {
-        [json!({"ph": "i", "name": "present", "ts": at}), json!({"ph": "X", "name": "work", "ts": at, "dur": 10_000})]
-    };
-    let events: Vec<_> = (0..50).flat_map(|index| frame(10_000 * index)).collect();
-    assert_eq!(json_of(json!(events).to_string())["bound_by"], "cpu");
+fn steady_frames_that_spans_fill_are_capped_only_exactly_at_a_display_s_rate() {
+    for (frame_us, bound) in [(10_000, "cpu"), (16_640, "cpu"), (16_667, "capped")] {
+        let frame = |at: i64| {
+            [
+                json!({"ph": "i", "name": "present", "ts": at}),
+                json!({"ph": "X", "name": "frame", "ts": at, "dur": frame_us}),
+            ]
+        };
+        let events: Vec<_> = (0..50).flat_map(|index| frame(frame_us * index)).collect();
+        assert_eq!(json_of(json!(events).to_string())["bound_by"], bound, "{frame_us}");
+    }
 }
 
 proptest! {

@@ -9,7 +9,9 @@ use super::event::{Event, Id};
 use super::frames::{FrameMarks, Present};
 use super::track::{Edge, TrackBuilder, Unpaired};
 use crate::capture::TEXT_BATCHES;
-use crate::read::error::{Allowance, BYTES_PER_NAME, MAX_ALL_NAMES_BYTES, MAX_NAME_BYTES, MAX_TRACKS, Problem};
+use crate::read::error::{
+    Allowance, BYTES_PER_NAME, KEPT_BYTES_PER_EVENT, MAX_ALL_NAMES_BYTES, MAX_NAME_BYTES, MAX_TRACKS, Problem,
+};
 use crate::read::json::Text;
 use crate::{Capture, Counter, NameId, Slice, Warning};
 
@@ -74,7 +76,7 @@ impl Builder {
             (0, Some(_), _) => self.unusable_events += 1,
             (b'M', ..) if event.name.is("thread_name") => self.name_track(event)?,
             (b'M', ..) if event.name.is("process_name") => {
-                self.is_anyps5 |= event.argument("name").is_some_and(|name| name.is("AnyPS5"))
+                self.is_anyps5 |= event.argument("name").is_some_and(|name| name.is("AnyPS5"));
             }
             (b'M', ..) | (_, None, _) => {}
             (_, Some(at_ns), _) => self.add_other(event, at_ns, json)?,
@@ -113,6 +115,7 @@ impl Builder {
         if self.keeps_details {
             let track = self.track_index(event)?;
             self.capture.details.events.push((track, at_ns, json.into()));
+            self.events += (json.len() / KEPT_BYTES_PER_EVENT) as u64;
         }
         Ok(())
     }
@@ -123,7 +126,11 @@ impl Builder {
             return 0;
         }
         let kept = &mut self.capture.details.arguments;
-        1 + kept.get_index_of(event.arguments).unwrap_or_else(|| kept.insert_full(event.arguments.into()).0) as u32
+        let index = kept.get_index_of(event.arguments).unwrap_or_else(|| {
+            self.events += (event.arguments.len() / KEPT_BYTES_PER_EVENT) as u64;
+            kept.insert_full(event.arguments.into()).0
+        });
+        1 + index as u32
     }
 
     #[inline(always)]
