@@ -20,6 +20,8 @@ const JITTER: f64 = 0.06;
 const ON_THE_DOT: f64 = 0.0005;
 /// At any other rate, only a limiter keeps the p90 this near to the median, over this many frames.
 const METRONOME: (f64, usize) = (0.01, 30);
+/// A display of any other rate keeps the p90 this near to the median.
+const BEAT: f64 = 0.025;
 
 /// What limited a typical frame.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -70,7 +72,7 @@ pub(super) fn judge(evidence: &Evidence) -> (BoundBy, String) {
         evidence.times.filter(|times| (is_quiet || is_on_the_dot(times)) && is_pinned(times, evidence))
     {
         (BoundBy::Capped, format!("frame times are pinned at {:.1} FPS", 1e3 / times.p50))
-    } else if path.presenting >= 0.5 {
+    } else if path.presenting >= 0.5 && evidence.times.is_some_and(|times| keeps_a_beat(&times)) {
         (BoundBy::Capped, format!("a typical frame waits for the display for {} of its time", pct(path.presenting)))
     } else if path.on_gpu > cpu && path.on_gpu >= 0.4 {
         (BoundBy::Gpu, format!("GPU work makes up {} of a typical frame's critical path", pct(path.on_gpu)))
@@ -119,6 +121,11 @@ fn is_on_the_dot(times: &FrameTimes) -> bool {
 
 fn is_near_rate(frame_ms: f64, tolerance: f64) -> bool {
     RATES_HZ.iter().flat_map(|&hz| [hz, hz / 1.001]).any(|hz| (frame_ms * hz / 1e3 - 1.0).abs() <= tolerance)
+}
+
+/// A display holds a program to its beat. A swapchain that blocks without one is copying the image, or worse.
+fn keeps_a_beat(times: &FrameTimes) -> bool {
+    is_at_rate(times) || times.p90 / times.p50 <= 1.0 + BEAT
 }
 
 fn is_in_steps(times: &FrameTimes) -> bool {

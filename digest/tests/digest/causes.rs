@@ -204,17 +204,21 @@ fn a_frame_that_waits_for_vsync_is_capped() {
 }
 
 #[test]
-fn a_long_wait_for_the_swapchain_is_a_cap_at_any_rate_and_another_is_not_the_cpu_s_doing() {
-    for (name, bound) in [("vkAcquireNextImageKHR", BoundBy::Capped), ("socket", BoundBy::Unknown)] {
-        let mut writer = started(&header(), &[0, 13, 27, 40]);
-        for start in [0, 13, 27] {
+fn a_long_wait_for_the_swapchain_is_a_cap_at_any_steady_rate_and_another_is_not_the_cpu_s_doing() {
+    for (name, [second, third, end], bound) in [
+        ("vkAcquireNextImageKHR", [13, 26, 39], BoundBy::Capped),
+        ("vkQueuePresentKHR", [13, 28, 41], BoundBy::Unknown),
+        ("socket", [13, 26, 39], BoundBy::Unknown),
+    ] {
+        let mut writer = started(&header(), &[0, second, third, end]);
+        for start in [0, second, third] {
             write(
                 &mut writer,
                 &[span("batch", GPU, start, start + 1), wait(name, MAIN, (start + 2, start + 13), None)],
             );
         }
         writer.mark(0, 0, &Mark::GpuSettled { frames: 3, busy_ns: 0 }).unwrap();
-        assert_eq!(Digest::of(&capture(ended(writer, 40))).bound_by, bound);
+        assert_eq!(Digest::of(&capture(ended(writer, end))).bound_by, bound);
     }
 }
 
