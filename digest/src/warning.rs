@@ -1,5 +1,7 @@
 //! Doubts about the figures. Each text names its subject.
 
+use std::path::Path;
+
 use serde::{Serialize, Serializer};
 
 /// Something that a reader of the figures should know. Its text may hold names from the file.
@@ -119,6 +121,16 @@ pub enum Warning {
     ContextUnknown(&'static str),
     #[error("{side}: {warning}")]
     OnSide { side: &'static str, warning: Box<Warning> },
+}
+
+impl Warning {
+    /// Says which file it is about, without the folder.
+    pub(crate) fn in_file(self, path: &Path) -> Self {
+        Self::InFile {
+            file: path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            warning: Box::new(self),
+        }
+    }
 }
 
 impl Serialize for Warning {

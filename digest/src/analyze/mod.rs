@@ -13,6 +13,7 @@ mod stacks;
 mod threads;
 
 use std::cmp::Reverse;
+use std::ops::Range;
 
 use frametrace_format::{FrameTimes, Identity};
 use serde::Serialize;
@@ -207,7 +208,7 @@ impl Digest {
     fn fill_from_events(&mut self, capture: &Capture, sorted_ns: &[u64], options: &DigestOptions) -> Evidence {
         let frames = capture.frames.count();
         let window = capture.frames.span_ns(0..frames);
-        let window_ns = window.as_ref().map(|span| span.end.abs_diff(span.start) as f64);
+        let window_ns = window.as_ref().map(length_ns);
         let last_sample_ns = capture.log.as_ref().and_then(|log| log.sample_times_ns.as_ref()?.last());
         self.frames = frames;
         self.start_ms = ms(window.unwrap_or_else(|| capture.extent_ns()).start as f64);
@@ -240,7 +241,7 @@ impl Digest {
         let slowest = capture.frames.slowest(options.frames).into_iter();
         self.slowest_frames = slowest.map(|frame| causes.slow_frame(frame, &tracks)).collect();
         let typical = || causes.typical_frames.iter().map(|&frame| capture.frames.bounds_ns(frame));
-        let typical_ns: f64 = typical().map(|span| span.end.abs_diff(span.start) as f64).sum();
+        let typical_ns: f64 = typical().map(|span| length_ns(&span)).sum();
         let union = union.filter(|_| typical_ns > 0.0 && self.gpu_busy_ms_per_present.is_some());
         let gpu_share =
             union.map(|union| typical().map(|span| union.covered_ns(span) as f64).sum::<f64>() / typical_ns);
@@ -335,4 +336,8 @@ fn present_at(capture: &Capture, at_ns: i64) -> Option<u64> {
 /// Milliseconds, to the nanosecond.
 fn ms(ns: f64) -> f64 {
     ns.round() / 1e6 + 0.0
+}
+
+fn length_ns(span: &Range<i64>) -> f64 {
+    span.end.saturating_sub(span.start).max(0) as f64
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::rank::{Largest, NameTime};
 use super::roles::Roles;
-use super::{ms, present_at};
+use super::{length_ns, ms, present_at};
 use crate::{Capture, NameId, Track};
 
 /// AnyPS5's digest lists this many.
@@ -151,7 +151,7 @@ impl<'a> Surveyor<'a> {
             let leader = || Leader { name: self.capture.names[name].to_owned(), ms_per_frame: ms(ns * per_frame) };
             leaders.offer((ns as u64, Reverse(name)), leader);
         }
-        let span_ns = span.end.abs_diff(span.start) as f64;
+        let span_ns = length_ns(&span);
         let traced_ns = sums.traced_ns.min(span_ns);
         let wait_ns = sums.wait_ns.min(traced_ns);
         let pct = |ns: f64| (span_ns > 0.0).then(|| 100.0 * (ns / span_ns));
@@ -180,7 +180,7 @@ impl<'a> Surveyor<'a> {
     /// Waits are listed from all frames, `whole`; the sums are over the `span` that the track covers.
     fn add_spans(&mut self, track: &'a Track, whole: &Range<i64>, span: &Range<i64>, per_frame: f64) -> Sums {
         let mut sums = Sums::default();
-        let length = |start: i64, end: i64| end.saturating_sub(start).max(0) as f64;
+        let length = |start: i64, end: i64| length_ns(&(start..end));
         let (mut traced_from, mut waiting_from, mut inside_slices_ns) = (span.end, i64::MAX, 0.0);
         // Backwards, a parent comes before its children, and what is already counted is all that follows one time.
         for (index, slice) in track.slices.iter().enumerate().rev() {

@@ -23,9 +23,7 @@ pub(super) fn attach_summary(capture: &mut Capture, trace: &Path, chosen: Option
         Err(Problem::Io(error)) if error.kind() == ErrorKind::NotFound => return Ok(false),
         Err(problem) => (Vec::new(), vec![Warning::Damaged(problem.to_string())]),
     };
-    let file = path.file_name().unwrap_or_default().to_string_lossy();
-    let in_file = |warning| Warning::InFile { file: file.to_string(), warning: Box::new(warning) };
-    capture.warnings.extend(warnings.into_iter().map(in_file));
+    capture.warnings.extend(warnings.into_iter().map(|warning| warning.in_file(&path)));
 
     let file_name = trace.file_name().unwrap_or_default().to_string_lossy();
     let (named, others): (Vec<_>, Vec<_>) =

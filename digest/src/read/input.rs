@@ -68,9 +68,7 @@ impl Input {
                     vec![warning]
                 }
             };
-            let file = path.file_name().unwrap_or_default().to_string_lossy();
-            let in_file = |warning| Warning::InFile { file: file.to_string(), warning: Box::new(warning) };
-            self.warnings.extend(warnings.into_iter().map(in_file));
+            self.warnings.extend(warnings.into_iter().map(|warning| warning.in_file(&path)));
         }
         self.keep_each_run_once();
         self.set_cut_traces_aside();
@@ -103,11 +101,10 @@ impl Input {
         let lines = self.runs.iter().filter(|run| run.capture.is_summary_only()).flat_map(|run| &run.capture.summary);
         let named: HashSet<_> = lines.map(|line| without_gz(&line.fields.trace).to_owned()).collect();
         self.runs.retain(|Run { path, capture }| {
-            let file = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            let file = path.file_name().unwrap_or_default().to_string_lossy();
             // Frametrace's traces say which build they are of, and a killed run has no line.
             let is_twin = capture.is_cut_off() && capture.identity().is_none() && named.contains(without_gz(&file));
-            self.warnings
-                .extend(is_twin.then(|| Warning::InFile { file, warning: Box::new(Warning::CutTraceSetAside) }));
+            self.warnings.extend(is_twin.then(|| Warning::CutTraceSetAside.in_file(path)));
             !is_twin
         });
     }

@@ -2,7 +2,7 @@
 
 use crate::owner::{self, Mode};
 use crate::run::state;
-pub use crate::sys::spawn_in_background;
+pub use crate::sys::{monotonic_ns, spawn_in_background};
 pub use crate::table::FrameSource;
 use crate::table::{Fact, Text};
 

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::path::{Walk, length_ns};
+use super::path::Walk;
+use crate::analyze::length_ns;
 use crate::analyze::roles::Role;
 use crate::{Slice, Slices};
 

@@ -11,10 +11,10 @@ use foldhash::HashMap;
 use frametrace_format::percentile;
 use serde::Serialize;
 
-use self::path::{Account, Place, Spent, Walk, length_ns};
+use self::path::{Account, Place, Spent, Walk};
 use super::rank::{Largest, SpanTime, Tally};
 use super::roles::{self, Role, Roles};
-use super::{frame_start_ms, ms};
+use super::{frame_start_ms, length_ns, ms};
 use crate::{Capture, Frames, NameId};
 
 /// Stands for a span's name where a thread ran the program's own code outside any span.

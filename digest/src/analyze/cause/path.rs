@@ -7,6 +7,7 @@ use frametrace_format::EndedBy;
 
 use super::Scene;
 use super::handover::{Handover, Proof};
+use crate::analyze::length_ns;
 use crate::analyze::roles::Role;
 use crate::{NameId, Slice};
 
@@ -257,8 +258,4 @@ impl<'a> Walk<'a> {
         }
         self.account
     }
-}
-
-pub(super) fn length_ns(span: &Range<i64>) -> f64 {
-    span.end.saturating_sub(span.start).max(0) as f64
 }

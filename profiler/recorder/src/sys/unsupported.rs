@@ -71,6 +71,7 @@ pub fn kernel_trusts_cycle_counter() -> bool {
     false
 }
 
+/// Always 0, since nothing is recorded on this system.
 pub fn monotonic_ns() -> u64 {
     0
 }

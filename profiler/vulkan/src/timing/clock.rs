@@ -1,6 +1,7 @@
 //! Moves GPU timestamps to the recorder's clock.
 
 use ash::vk;
+use frametrace::gpu::monotonic_ns;
 
 use super::Gpu;
 
@@ -42,13 +43,6 @@ impl Calibration {
         let host_ns = before_ns.midpoint(after_ns).checked_add_signed(paired_ns.wrapping_sub(monotonic_ns) as i64)?;
         Some((Self { ticks, host_ns }, deviation_ns.saturating_add(after_ns.abs_diff(before_ns))))
     }
-}
-
-fn monotonic_ns() -> u64 {
-    let mut now = libc::timespec::default();
-    // SAFETY: `now` is writable.
-    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut now) };
-    now.tv_sec as u64 * 1_000_000_000 + now.tv_nsec as u64
 }
 
 /// How a queue family counts time.

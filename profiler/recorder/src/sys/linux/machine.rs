@@ -4,6 +4,7 @@ use std::{fs, io};
 
 use frametrace_format::Identity;
 
+/// `CLOCK_MONOTONIC`, which Vulkan can pair with a GPU's clock.
 pub fn monotonic_ns() -> u64 {
     let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: the pointer is valid.
