@@ -16,8 +16,8 @@ impl Stacks {
     pub fn read(path: &Path) -> Result<Self, ReadError> {
         let parse = |stream: super::Stream| {
             let (bytes, _) = stream.rest()?;
-            let text = String::from_utf8_lossy(&bytes);
-            let lines = text.lines().map(str::trim_end).zip(1..);
+            let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n");
+            let lines = text.split(['\n', '\r']).map(str::trim_end).zip(1..);
             let lines = lines.filter(|(line, _)| !line.is_empty() && !line.starts_with('#'));
             lines.map(|(line, number)| stack(line).ok_or(Problem::BadStack(number))).collect()
         };

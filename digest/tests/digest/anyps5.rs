@@ -254,6 +254,8 @@ fn anyps5_s_flags_work() {
         "self": shares([("draw a", 60.0), ("idle", 20.0)]), "total": shares([("run", 80.0), ("draw a", 60.0)]),
     });
     assert_eq!(report["stacks"], expected);
+    let with_returns = saved(folder.path(), "returns.txt", "main;run;draw a 6\rmain;idle 2\r[truncated];run;run 2\r");
+    assert_eq!(json_with(&trace, &["--stacks", with_returns.to_str().unwrap(), "--top", "2"])["stacks"], expected);
 
     assert!(refusal(&trace, &["--thread", "nobody"]).contains("unknown thread \"nobody\""));
     assert!(refusal(&trace, &["--summary", "missing.jsonl"]).contains("missing.jsonl"));
