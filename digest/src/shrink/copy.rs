@@ -110,15 +110,7 @@ fn summary(capture: &Capture) -> serde_json::Value {
     };
     let digest = Digest::of(capture);
     let rounded = |ms: f64| frametrace_format::rounded_ms(ms * 1e6);
-    let in_frames = |per_frame: fn(&crate::Phase) -> Option<f64>| {
-        let totals = digest
-            .phases
-            .iter()
-            .filter_map(|phase| Some((phase.name.clone(), per_frame(phase)? * digest.frames as f64)));
-        totals.map(|(name, ms)| (name, rounded(ms))).collect()
-    };
-    let largest = digest.top_slices_ms_per_frame.iter().take(8);
-    json!(Summary {
+    let mut summary = Summary {
         identity: header.identity.clone(),
         window: SummaryWindow {
             spec: header.window.clone(),
@@ -128,15 +120,21 @@ fn summary(capture: &Capture) -> serde_json::Value {
         presents: digest.frames as u64,
         frame_ms: digest.frame_ms.map(frametrace_format::FrameTimes::rounded),
         gpu_busy_ms_per_present: digest.gpu_busy_ms_per_present.map(rounded),
-        phase_totals_ms: in_frames(|phase| phase.total_ms_per_frame),
-        phase_self_ms: in_frames(|phase| phase.self_ms_per_frame),
-        top_phases_ms_per_frame: largest.map(|phase| (phase.name.clone(), rounded(phase.ms))).collect(),
-        waits: digest.phases.iter().filter(|phase| phase.is_wait).map(|phase| phase.name.clone()).collect(),
         frametrace: Some(VERSION),
         frame_source: header.frame_source.clone(),
         cut_short: was_cut_short(capture),
         ..Summary::default()
-    })
+    };
+    let window = capture.frames.span_ns(0..digest.frames).unwrap_or(0..0);
+    let spans = capture.tracks.iter().filter(|track| !track.is_gpu()).flat_map(|track| {
+        let slices = track.slices.ending_in(window.clone());
+        let folded = track.folded.iter().filter(|folded| window.contains(&folded.at_ns));
+        slices
+            .map(|slice| (slice.name, slice.is_wait, Totals::of_span(slice.duration_ns(), slice.self_ns)))
+            .chain(folded.map(|folded| (folded.name, folded.is_wait, folded.totals)))
+    });
+    summary.set_phases(spans.map(|(name, is_wait, totals)| (&capture.names[name], is_wait, totals)));
+    json!(summary)
 }
 
 /// As a JSON number that keeps every digit.

@@ -95,6 +95,18 @@ fn a_cut_off_trace_becomes_whole_and_gets_a_summary() {
 }
 
 #[test]
+fn a_killed_run_s_summary_lists_the_phases_that_the_recorder_would() {
+    let mut writer = started(&header(), &[0, 10, 20]);
+    for slice in [span("draw", MAIN, 0, 4), span("batch", GPU, 4, 9), span("Driver.WorkerWait", MAIN, 4, 19)] {
+        writer.slice(&slice).unwrap();
+    }
+    writer.flush().unwrap();
+    let (_, file) = shrunk(&saved(tempdir().unwrap().path(), "a", writer.output()), 1_000_000);
+    let phases = ["phase_totals_ms", "top_phases_ms_per_frame", "phase_self_ms"].map(|key| &file["summary"][key]);
+    assert_eq!(json!(phases), json!([{"draw": 4.0}, {"draw": 2.0}, {"Driver.WorkerWait": 15.0, "draw": 4.0}]));
+}
+
+#[test]
 fn the_input_is_never_overwritten_and_a_failure_writes_nothing() {
     let folder = tempdir().unwrap();
     let bytes = ended(recording(), 3030);

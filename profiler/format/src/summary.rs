@@ -1,11 +1,16 @@
 //! The summary line: a superset of AnyPS5's, with its keys in its order.
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::FrameTimes;
+use crate::{FrameTimes, Totals};
+
+/// The idle phase that AnyPS5 leaves out of its lists, with its stages.
+const WORKER_IDLE: &str = "Driver.WorkerWait";
+const TOP_PHASES: usize = 8;
 
 /// Nanoseconds as milliseconds with three decimals.
 pub fn rounded_ms(ns: f64) -> f64 {
@@ -113,4 +118,29 @@ pub struct Summary {
     pub resident_mib: Option<f64>,
     /// What a reader of these figures should know.
     pub notes: Vec<String>,
+}
+
+impl Summary {
+    /// Fills in the phases and waits from the threads' spans that ended in its frames, of which it must have some.
+    /// Each item is a name, whether it is a wait, and totals; a name may come any number of times.
+    pub fn set_phases<'a>(&mut self, spans: impl IntoIterator<Item = (&'a str, bool, Totals)>) {
+        let (mut by_name, mut waits) = (BTreeMap::<&str, Totals>::new(), BTreeSet::new());
+        for (name, is_wait, totals) in spans {
+            *by_name.entry(name).or_default() += totals;
+            waits.extend(is_wait.then_some(name));
+        }
+        self.waits = waits.into_iter().map(Into::into).collect();
+        self.phase_self_ms =
+            by_name.iter().map(|(&name, totals)| (name.into(), rounded_ms(totals.self_ns as f64))).collect();
+
+        by_name.retain(|name, _| {
+            name.strip_prefix(WORKER_IDLE).is_none_or(|rest| !rest.is_empty() && !rest.starts_with('.'))
+        });
+        let mut totals_ns = Vec::from_iter(by_name.into_iter().map(|(name, totals)| (name, totals.total_ns)));
+        let in_ms = |&(name, ns): &(&str, u64), frames: u64| (name.to_owned(), rounded_ms(ns as f64 / frames as f64));
+        self.phase_totals_ms = totals_ns.iter().map(|phase| in_ms(phase, 1)).collect();
+        totals_ns.sort_by_key(|&(_, ns)| Reverse(ns));
+        self.top_phases_ms_per_frame =
+            totals_ns.iter().take(TOP_PHASES).map(|phase| in_ms(phase, self.presents)).collect();
+    }
 }

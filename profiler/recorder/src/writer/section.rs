@@ -203,7 +203,7 @@ impl Section {
             ..Summary::default()
         };
         if frames > 0 {
-            self.whole_frames.summarize(&mut summary, frames, span_ns);
+            self.whole_frames.summarize(&mut summary, span_ns);
         }
         summarize_counters(&self.counters, &mut summary);
         if self.has_blurred_totals {

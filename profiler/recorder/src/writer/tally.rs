@@ -3,16 +3,14 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use frametrace_format::{Summary, Totals, rounded_ms};
+use frametrace_format::{Summary, Totals};
 
 use super::event::Track;
 use crate::engine::Name;
 use crate::table::Kind;
 
-/// The threads that AnyPS5 gives a busy share for, and the idle phase that it leaves out of its lists.
+/// The threads that AnyPS5 gives a busy share for.
 const WORKER_PREFIX: &str = "queue worker ";
-const WORKER_IDLE: &str = "Driver.WorkerWait";
-const TOP_PHASES: usize = 8;
 
 /// Each counter's last value, and when it was set.
 pub type Counters = BTreeMap<&'static Name, (u64, f64)>;
@@ -44,27 +42,9 @@ impl Tally {
         }
     }
 
-    /// Fills in the phases and workers of `frames` frames that took `span_ns`.
-    pub fn summarize(&self, summary: &mut Summary, frames: u64, span_ns: u64) {
-        let mut by_text = BTreeMap::<&str, Totals>::new();
-        for (name, &totals) in &self.phases {
-            *by_text.entry(name.text).or_default() += totals;
-        }
-        summary.phase_self_ms =
-            by_text.iter().map(|(&text, totals)| (text.into(), rounded_ms(totals.self_ns as f64))).collect();
-        summary.waits =
-            self.phases.keys().filter(|name| name.kind == Kind::Wait).map(|name| name.text.into()).collect();
-        summary.waits.sort();
-
-        by_text.retain(|text, _| {
-            text.strip_prefix(WORKER_IDLE).is_none_or(|rest| !rest.is_empty() && !rest.starts_with('.'))
-        });
-        let mut totals_ns = Vec::from_iter(by_text.into_iter().map(|(text, totals)| (text, totals.total_ns)));
-        let in_ms = |&(text, ns): &(&str, u64), frames: u64| (text.to_owned(), rounded_ms(ns as f64 / frames as f64));
-        summary.phase_totals_ms = totals_ns.iter().map(|phase| in_ms(phase, 1)).collect();
-        totals_ns.sort_by_key(|&(_, ns)| std::cmp::Reverse(ns));
-        summary.top_phases_ms_per_frame = totals_ns.iter().take(TOP_PHASES).map(|phase| in_ms(phase, frames)).collect();
-
+    /// Fills in the phases and workers of a summary whose frames took `span_ns`.
+    pub fn summarize(&self, summary: &mut Summary, span_ns: u64) {
+        summary.set_phases(self.phases.iter().map(|(name, &totals)| (name.text, name.kind == Kind::Wait, totals)));
         for (thread, busy_ns) in self.workers.values() {
             let percent = (1e5 * *busy_ns.min(&span_ns) as f64 / span_ns as f64).round() / 1e3;
             let busiest = summary.worker_busy_pct.entry(thread.to_string()).or_default();
