@@ -1,11 +1,16 @@
 //! What the command says about one input or two: a digest or a comparison, and the runs that it is from.
 
+use std::path::{Path, PathBuf};
+
 use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
 use crate::analyze::lines;
-use crate::compare::Build;
-use crate::{BoundBy, Capture, Comparison, Digest, DigestOptions, Input, IntervalTable, Run, Warning};
+use crate::compare::{Build, SIDE_NAMES};
+use crate::{
+    BoundBy, Capture, CompareOptions, Comparison, Digest, DigestOptions, Input, IntervalTable, RangeError, Run, Sample,
+    TimeRange, Warning,
+};
 
 /// Builds or threads that an error lists.
 const CHOICES_NAMED: usize = 30;
@@ -25,6 +30,10 @@ pub enum ChoiceError {
     NeedsTrace(&'static str),
     #[error("--build may be given twice at most")]
     TooManyBuilds,
+    #[error("a range for one side needs two builds to compare; --seconds is for one run")]
+    NeedsTwoBuilds,
+    #[error("{}: {}", .0.display(), .1)]
+    Range(PathBuf, RangeError),
 }
 
 /// The main result.
@@ -34,7 +43,7 @@ pub enum Finding {
     /// Of one run.
     Digest(Box<Digest>),
     /// Of two builds.
-    Comparison(Comparison),
+    Comparison(Box<Comparison>),
 }
 
 /// One run's headline figures.
@@ -71,6 +80,12 @@ pub struct Answer {
     /// The interval lines of a summary or bench file.
     #[serde(flatten)]
     pub intervals: Option<IntervalTable>,
+    /// In a comparison: the base's runs or blocks, and the change's.
+    #[serde(skip)]
+    pub samples: [Vec<Sample>; 2],
+    /// What was asked for.
+    #[serde(skip)]
+    pub options: DigestOptions,
 }
 
 /// Runs with their build's number.
@@ -84,8 +99,9 @@ impl Answer {
         let count = all.iter().map(|&(number, _)| number).max().unwrap_or(0);
         let mut answer = match (builds, count) {
             ([], 2) => Self::comparing(&[1, 2].map(|number| of_build(&all, number)), options)?,
+            ([], 1) => Self::of_build(&all, options)?,
             ([], _) => Self::digesting(&all, options)?,
-            ([only], _) => Self::digesting(&choose(&all, only)?, options)?,
+            ([only], _) => Self::of_build(&choose(&all, only)?, options)?,
             ([base, change], _) => Self::comparing(&[choose(&all, base)?, choose(&all, change)?], options)?,
             _ => return Err(ChoiceError::TooManyBuilds),
         };
@@ -128,35 +144,95 @@ impl Answer {
         }
     }
 
+    fn of_build(runs: &Side<'_>, options: &DigestOptions) -> Result<Self, ChoiceError> {
+        Self::of_arms(runs, options)?.map_or_else(|| Self::digesting(runs, options), Ok)
+    }
+
     fn digesting(runs: &Side<'_>, options: &DigestOptions) -> Result<Self, ChoiceError> {
         let Some((&(number, last), earlier)) = runs.split_last() else {
             return Err(ChoiceError::NeedsTrace("a digest"));
         };
+        let [range, change_range] = options.ranges;
+        if range != change_range {
+            return Err(ChoiceError::NeedsTwoBuilds);
+        }
         if last.capture.is_summary_only() {
             refuse_trace_options(options)?;
         }
         check_threads(&last.capture, &options.threads)?;
-        let digest = Digest::with(&last.capture, options);
-        let mut runs: Vec<_> =
-            earlier.iter().map(|&(number, run)| row(None, number, run, &Digest::of(&run.capture))).collect();
-        runs.push(row(None, number, last, &digest));
-        Ok(Self { finding: Finding::Digest(Box::new(digest)), runs, intervals: None })
+        let mut rows = Vec::new();
+        for &(number, run) in earlier {
+            rows.push(RunRow::new(None, number, &run.path, &within(run, range, Digest::of)?));
+        }
+        let digest = within(last, range, |capture| Digest::with(capture, options))?;
+        rows.push(RunRow::new(None, number, &last.path, &digest));
+        let (samples, options) = (Default::default(), options.clone());
+        Ok(Self { finding: Finding::Digest(Box::new(digest)), runs: rows, intervals: None, samples, options })
     }
 
     fn comparing(sides: &[Side<'_>; 2], options: &DigestOptions) -> Result<Self, ChoiceError> {
         refuse_trace_options(options)?;
-        let mut runs = Vec::new();
-        let [base, change] = [("base", &sides[0]), ("change", &sides[1])].map(|(side, of_side)| {
-            let digested = |&(number, run): &(usize, &'_ Run)| {
-                let digest = Digest::of(&run.capture);
-                runs.push(row(Some(side), number, run, &digest));
-                digest
-            };
-            let digests: Vec<_> = of_side.iter().map(digested).collect();
-            Vec::from_iter(of_side.iter().map(|(_, run)| &run.capture).zip(digests))
-        });
-        Ok(Self { finding: Finding::Comparison(Comparison::of_runs([base, change])), runs, intervals: None })
+        let (mut rows, mut samples) = (Vec::new(), [Vec::new(), Vec::new()]);
+        for (side, runs) in sides.iter().enumerate() {
+            for &(number, run) in runs {
+                let sample = within(run, options.ranges[side], Sample::of)?;
+                rows.push(RunRow::new(Some(SIDE_NAMES[side]), number, &run.path, &sample.digest));
+                samples[side].push(sample);
+            }
+        }
+        Ok(Self::of_samples(samples, rows, options))
     }
+
+    /// The comparison of two arms, if the runs hold an in-run A/B and nothing that needs one trace is asked for.
+    fn of_arms(runs: &Side<'_>, options: &DigestOptions) -> Result<Option<Self>, ChoiceError> {
+        let (mut rows, mut samples, mut warnings) = (Vec::new(), [Vec::new(), Vec::new()], Vec::new());
+        let [range, change_range] = options.ranges;
+        if refuse_trace_options(options).is_err() || range != change_range {
+            return Ok(None);
+        }
+        for &(number, run) in runs.iter().filter(|(_, run)| run.capture.arm_pairs(&mut Vec::new()).is_some()) {
+            within(run, range, |capture| {
+                for (side, frames) in
+                    capture.arm_pairs(&mut warnings).into_iter().flatten().flat_map(|pair| pair.into_iter().enumerate())
+                {
+                    let mut sample = Sample::of(&capture.part(frames));
+                    // The whole run's doubts stand for those of its blocks.
+                    sample.digest.warnings.clear();
+                    samples[side].push(sample);
+                }
+                let digest = Digest::of(capture);
+                rows.push(RunRow::new(None, number, &run.path, &digest));
+                warnings.extend(digest.warnings);
+            })?;
+        }
+        if rows.is_empty() {
+            return Ok(None);
+        }
+        let paired =
+            DigestOptions { compare: CompareOptions { is_paired: true, ..options.compare }, ..options.clone() };
+        let mut answer = Self::of_samples(samples, rows, &paired);
+        answer.warnings_mut().extend(warnings);
+        Ok(Some(answer))
+    }
+
+    /// The comparison of runs that were digested one by one. `runs` describes them, the base's first.
+    pub fn of_samples(samples: [Vec<Sample>; 2], runs: Vec<RunRow>, options: &DigestOptions) -> Self {
+        let comparison = Comparison::of_samples([&samples[0], &samples[1]], &options.compare);
+        Self {
+            finding: Finding::Comparison(Box::new(comparison)),
+            runs,
+            intervals: None,
+            samples,
+            options: options.clone(),
+        }
+    }
+}
+
+/// Uses the part of a run that is in the range, if there is one.
+fn within<T>(run: &Run, range: Option<TimeRange>, take: impl FnOnce(&Capture) -> T) -> Result<T, ChoiceError> {
+    let Some(range) = range else { return Ok(take(&run.capture)) };
+    let part = run.capture.during(range).map_err(|error| ChoiceError::Range(run.path.clone(), error))?;
+    Ok(take(&part))
 }
 
 fn refuse_trace_options(options: &DigestOptions) -> Result<(), ChoiceError> {
@@ -210,18 +286,25 @@ fn known_builds(all: &Side<'_>) -> String {
     Vec::from_iter(builds.iter().take(CHOICES_NAMED).map(|(number, commit)| format!("{number} ({commit})"))).join(", ")
 }
 
-fn row(side: Option<&'static str>, build: usize, run: &Run, digest: &Digest) -> RunRow {
-    RunRow {
-        side,
-        build,
-        commit: Some(commit(run).to_owned()).filter(|commit| !commit.is_empty()),
-        file: run.path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
-        window: digest.window_spec.clone(),
-        frames: digest.frames,
-        frame_ms: digest.frame_ms,
-        gpu_busy_ms_per_present: digest.gpu_busy_ms_per_present,
-        bound_by: digest.bound_by,
-        identity: digest.identity.clone(),
-        summary: digest.summary.clone(),
+impl RunRow {
+    /// The row of a run in this file.
+    pub fn new(side: Option<&'static str>, build: usize, path: &Path, digest: &Digest) -> Self {
+        Self {
+            side,
+            build,
+            commit: digest
+                .identity
+                .as_ref()
+                .map(|identity| identity.commit.clone())
+                .filter(|commit| !commit.is_empty()),
+            file: path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            window: digest.window_spec.clone(),
+            frames: digest.frames,
+            frame_ms: digest.frame_ms,
+            gpu_busy_ms_per_present: digest.gpu_busy_ms_per_present,
+            bound_by: digest.bound_by,
+            identity: digest.identity.clone(),
+            summary: digest.summary.clone(),
+        }
     }
 }

@@ -25,6 +25,7 @@ mod compare;
 mod read;
 pub mod report;
 mod shrink;
+pub mod verify;
 mod warning;
 
 pub use analyze::{
@@ -34,10 +35,12 @@ pub use analyze::{
 };
 pub use answer::{Answer, ChoiceError, Finding, RunRow};
 pub use capture::{
-    Capture, Counter, Folded, FrameLog, Frames, GpuSettled, LogStream, Loss, NameId, Names, Slice, Slices, SummaryLine,
-    Track,
+    Capture, Counter, Folded, FrameLog, Frames, GpuSettled, LogStream, Loss, NameId, Names, RangeError, Slice, Slices,
+    SummaryLine, TimeRange, Track,
 };
-pub use compare::{Cause, Comparison, Counts, Metric, PhaseMeasure, Verdict};
+pub use compare::{
+    Basis, Bound, Cause, CompareOptions, Comparison, Counts, Group, Level, Metric, PhaseMeasure, Sample, Shift, Verdict,
+};
 pub use frametrace_format::Totals;
 pub use read::{Input, Problem, Progress, ReadError, ReadOptions, Run, Stacks};
 pub use shrink::{ShrinkError, Shrunk, shrink};

@@ -111,7 +111,7 @@ pub enum Warning {
     PresentGaps(u64),
     #[error("p99 is just the slowest frame: it takes more than 100 frames, and there are {0}")]
     FewFrames(usize),
-    #[error("frames are capped, so their times hide a change in the work: judge by the phases and GPU busy")]
+    #[error("frames are capped, so their times hide a change in the work: work per frame and GPU busy stand for them")]
     Capped,
     #[error("frames are GPU-bound, so their times hide a change in the CPU's work: judge that by the phases")]
     GpuBound,
@@ -119,6 +119,20 @@ pub enum Warning {
     ContextDiffers { subject: String, base: String, change: String },
     #[error("the {0} does not say what it ran on, so the machine and the settings were not compared")]
     ContextUnknown(&'static str),
+    #[error("left out, since only the {side} has runs of it ({runs}): {subject}")]
+    Unpaired { side: &'static str, runs: usize, subject: String },
+    #[error(
+        "the {side}'s run {run} is an odd one: its {figure} of {ms:.2} ms is {pct:+.0}% from that side's median. It is kept"
+    )]
+    OddRun { side: &'static str, run: usize, figure: &'static str, ms: f64, pct: f64 },
+    #[error("there are too few frames to conclude from one run: it takes over 100 in a summary line, or 20 in a trace")]
+    TooFewFramesToCompare,
+    #[error("{0}")]
+    OfLevels(String),
+    #[error("{0}")]
+    OfArms(String),
+    #[error("{group}: {warning}")]
+    InGroup { group: String, warning: Box<Warning> },
     #[error("{side}: {warning}")]
     OnSide { side: &'static str, warning: Box<Warning> },
 }

@@ -44,21 +44,37 @@ impl Capture {
     pub(crate) fn gpu_busy(&self) -> Option<GpuSettled> {
         busy(self, union(self).as_ref())
     }
+
+    /// GPU busy per frame in equal parts of the frames that it is known for. Empty without every batch.
+    pub(crate) fn gpu_busy_ms_by_part(&self, parts: usize) -> Vec<f64> {
+        let Some((union, frames)) = union(self).zip(known_frames(self)) else { return Vec::new() };
+        let parts = parts.min(frames.len());
+        let edge = |part: usize| frames.start + frames.len() * part / parts;
+        let of_part = |part: usize| {
+            let frames = edge(part)..edge(part + 1);
+            Some(ms(union.covered_ns(self.frames.span_ns(frames.clone())?) as f64 / frames.len() as f64))
+        };
+        (0..parts).filter_map(of_part).collect()
+    }
+}
+
+/// The frames whose batches have all been reported.
+fn known_frames(capture: &Capture) -> Option<Range<usize>> {
+    if let Some(settled) = capture.gpu_settled {
+        return Some(0..settled.frames.min(capture.frames.count() as u64) as usize);
+    }
+    let queues = capture.tracks.iter().filter(|track| track.is_gpu()).map(|track| track.covered(&capture.frames));
+    queues.reduce(|a, b| a.start.max(b.start)..a.end.min(b.end))
 }
 
 fn busy(capture: &Capture, union: Option<&Union>) -> Option<GpuSettled> {
-    let over = |union: &Union, frames: Range<usize>| {
-        let busy_ns = union.covered_ns(capture.frames.span_ns(frames.clone())?);
-        Some(GpuSettled { frames: frames.len() as u64, busy_ns })
-    };
-    let queues = capture.tracks.iter().filter(|track| track.is_gpu()).map(|track| track.covered(&capture.frames));
-    let covered = queues.reduce(|a, b| a.start.max(b.start)..a.end.min(b.end));
-    match (capture.gpu_settled, union.filter(|_| capture.declares_waits() == capture.gpu_settled.is_some())) {
-        (None, Some(union)) => over(union, covered?),
-        (Some(settled), Some(union)) => over(union, 0..settled.frames.min(capture.frames.count() as u64) as usize),
+    let Some(union) = union.filter(|_| capture.declares_waits() == capture.gpu_settled.is_some()) else {
         // Where the batches are not all in the file, only the writer's own union is right.
-        (settled, None) => settled.filter(|settled| settled.frames > 0),
-    }
+        return capture.gpu_settled.filter(|settled| settled.frames > 0);
+    };
+    let frames = known_frames(capture)?;
+    let busy_ns = union.covered_ns(capture.frames.span_ns(frames.clone())?);
+    Some(GpuSettled { frames: frames.len() as u64, busy_ns })
 }
 
 pub(super) fn busy_ms_per_present(

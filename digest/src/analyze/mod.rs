@@ -7,6 +7,7 @@ mod gpu;
 pub(crate) mod lines;
 mod pacing;
 mod phases;
+mod profile;
 mod rank;
 pub(crate) mod roles;
 mod stacks;
@@ -27,14 +28,15 @@ pub use self::gpu::Batch;
 pub use self::lines::{Interval, IntervalTable, Worker};
 pub use self::pacing::{Bin, Rates, Spike, Stutter};
 pub use self::phases::{FrameTotals, Phase};
+pub(crate) use self::profile::Profile;
 pub use self::rank::{NameTime, SpanTime};
 use self::roles::Roles;
 pub use self::stacks::{StackDigest, StackShare};
 pub use self::threads::{Leader, Thread, Wait};
-use crate::{Capture, LogStream, Stacks, Track, Warning};
+use crate::{Capture, CompareOptions, LogStream, Stacks, TimeRange, Track, Warning};
 
 /// Up to this many frames, the percentile rule makes the p99 the maximum.
-const FRAMES_WITHOUT_P99: usize = 100;
+pub(crate) const FRAMES_WITHOUT_P99: usize = 100;
 /// The first and last frames' GPU work may lie outside the window, and tools round.
 const MAX_GPU_BUSY_PCT: f64 = 101.0;
 
@@ -49,6 +51,10 @@ pub struct DigestOptions {
     pub threads: Vec<String>,
     /// Sampled stacks to report beside the trace.
     pub stacks: Option<Stacks>,
+    /// How to compare, if the input holds two builds.
+    pub compare: CompareOptions,
+    /// The part of each run that counts, for the base and for the change. Only an [`Answer`](crate::Answer) heeds it.
+    pub ranges: [Option<TimeRange>; 2],
 }
 
 impl DigestOptions {
@@ -59,7 +65,14 @@ impl DigestOptions {
 
 impl Default for DigestOptions {
     fn default() -> Self {
-        Self { frames: 5, top: 10, threads: Vec::new(), stacks: None }
+        Self {
+            frames: 5,
+            top: 10,
+            threads: Vec::new(),
+            stacks: None,
+            compare: CompareOptions::default(),
+            ranges: [None; 2],
+        }
     }
 }
 

@@ -1,16 +1,20 @@
 //! What every reader fills: columns, interned names and integer nanoseconds.
 
+mod arms;
 mod frames;
 mod log;
 mod names;
+mod part;
 mod slices;
 mod summary_line;
 
 use frametrace_format::{Header, Identity, Totals};
 
+pub(crate) use self::arms::Arms;
 pub use self::frames::Frames;
 pub use self::log::{FrameLog, LogStream};
 pub use self::names::{NameId, Names};
+pub use self::part::{RangeError, TimeRange};
 pub use self::slices::{Slice, Slices};
 pub use self::summary_line::SummaryLine;
 use crate::Warning;
@@ -44,6 +48,8 @@ pub struct Capture {
     pub log: Option<FrameLog>,
     /// The interval lines of this run.
     pub intervals: Vec<SummaryLine>,
+    /// The blocks of an in-run A/B.
+    pub(crate) arms: Arms,
     /// The track that a cut fell in, if those before it are whole.
     pub(crate) cut_track: Option<usize>,
     /// What only a copy of the trace needs.

@@ -1,19 +1,21 @@
 //! The command line, and what each form of it does.
 
+mod ab;
+mod output;
 mod progress;
 mod shrink;
+mod verify;
 
-use std::io::{self, BufWriter, Write as _};
+use std::io;
 use std::path::{Path, PathBuf};
+use std::process::ExitCode;
 
-use anstream::{AutoStream, ColorChoice};
 use clap::{Parser, Subcommand};
-use trace_digest::report::{self, Format};
-use trace_digest::{Answer, ChoiceError, DigestOptions, Input, ReadError, ReadOptions, ShrinkError, Stacks};
+use trace_digest::{Answer, ChoiceError, DigestOptions, Input, ReadError, ReadOptions, ShrinkError, Stacks, TimeRange};
 
 use self::progress::with_progress;
 
-/// Says why a run was slow, or puts two builds side by side.
+/// Says why a run was slow, or whether two builds differ and why.
 #[derive(Parser)]
 #[command(
     version,
@@ -27,23 +29,11 @@ pub struct Arguments {
     /// A trace, summary file, bench file or frame log, plain or gzip; or a folder of them
     #[arg(required = true)]
     input: Option<PathBuf>,
-    /// A second input, to set beside the first
+    /// The changed build's runs, to compare with the first input's
     change: Option<PathBuf>,
-    /// Print JSON, with every figure
-    #[arg(long, group = "format")]
-    json: bool,
-    /// Print Markdown for an issue or a pull request, with the summary lines
-    #[arg(long, group = "format")]
-    markdown: bool,
-    /// Print CSV, one figure a row
-    #[arg(long, group = "format")]
-    csv: bool,
     /// How many slow frames and GPU batches to list
     #[arg(long, value_name = "N", default_value_t = DigestOptions::default().frames)]
     frames: usize,
-    /// How many rows the other lists have
-    #[arg(long, value_name = "N", default_value_t = DigestOptions::default().top)]
-    top: usize,
     /// List only the threads of this name; may be repeated
     #[arg(long, value_name = "NAME")]
     thread: Vec<String>,
@@ -56,6 +46,17 @@ pub struct Arguments {
     /// Sampled stacks in collapsed form, to report beside the trace
     #[arg(long, value_name = "FILE")]
     stacks: Option<PathBuf>,
+    /// Only this part of each run, in seconds
+    #[arg(long, value_name = "START:LENGTH")]
+    seconds: Option<TimeRange>,
+    /// Only this part of the base's runs
+    #[arg(long, value_name = "START:LENGTH")]
+    base_seconds: Option<TimeRange>,
+    /// Only this part of the change's runs
+    #[arg(long, value_name = "START:LENGTH")]
+    change_seconds: Option<TimeRange>,
+    #[command(flatten)]
+    output: output::Arguments,
     #[command(flatten)]
     trace: TraceArguments,
 }
@@ -73,6 +74,10 @@ struct TraceArguments {
 
 #[derive(Subcommand)]
 enum Task {
+    /// Run two commands in turn under the recorder until it is clear whether they differ
+    Ab(ab::Arguments),
+    /// Check the figures of a pasted report against its traces
+    Verify(verify::Arguments),
     /// Make a trace fit a size by folding its shortest spans, or make a cut-off one whole
     Shrink(shrink::Arguments),
 }
@@ -83,6 +88,12 @@ pub enum Failure {
     Read(#[from] ReadError),
     #[error(transparent)]
     Choice(#[from] ChoiceError),
+    #[error(transparent)]
+    Output(#[from] output::Error),
+    #[error(transparent)]
+    Ab(#[from] ab::Error),
+    #[error(transparent)]
+    Verify(#[from] verify::Error),
     #[error("cannot write the report: {0}")]
     Write(#[from] io::Error),
     #[error("{}: {}", .0.display(), .1)]
@@ -100,17 +111,26 @@ impl TraceArguments {
 }
 
 impl Arguments {
-    pub fn run(&self) -> Result<(), Failure> {
+    pub fn run(&self) -> Result<ExitCode, Failure> {
         match (&self.task, &self.input) {
-            (Some(Task::Shrink(arguments)), _) => arguments.run(),
+            (Some(Task::Shrink(arguments)), _) => arguments.run().map(|()| ExitCode::SUCCESS),
+            (Some(Task::Ab(arguments)), _) => arguments.run(),
+            (Some(Task::Verify(arguments)), _) => arguments.run(),
             (None, Some(input)) => self.report(input),
             (None, None) => unreachable!("clap requires one of them"),
         }
     }
 
-    fn report(&self, input: &Path) -> Result<(), Failure> {
+    fn report(&self, input: &Path) -> Result<ExitCode, Failure> {
         let stacks = self.stacks.as_deref().map(Stacks::read).transpose()?;
-        let options = DigestOptions { frames: self.frames, top: self.top, threads: self.thread.clone(), stacks };
+        let options = DigestOptions {
+            frames: self.frames,
+            top: self.output.top,
+            threads: self.thread.clone(),
+            stacks,
+            compare: self.output.compare_options(),
+            ranges: [self.base_seconds, self.change_seconds].map(|own| own.or(self.seconds)),
+        };
         let read = |path: &Path| {
             let options = ReadOptions { stream: self.stream.clone(), ..self.trace.options() };
             with_progress(|progress| Input::read(path, &ReadOptions { progress, ..options }))
@@ -121,13 +141,6 @@ impl Arguments {
             None => Answer::of_one(&input, &self.build, &options)?,
         };
 
-        let stdout = io::stdout().lock();
-        let colour = AutoStream::choice(&stdout) != ColorChoice::Never;
-        let asked = [(self.json, Format::Json), (self.markdown, Format::Markdown), (self.csv, Format::Csv)];
-        let format = asked.into_iter().find_map(|(is_asked, format)| is_asked.then_some(format));
-        // This turns escape codes on in Windows' console.
-        let mut out = BufWriter::new(AutoStream::always(stdout));
-        report::write(&mut out, &answer, format.unwrap_or(Format::Text { colour }), self.top)?;
-        Ok(out.flush()?)
+        self.output.deliver(&answer)
     }
 }

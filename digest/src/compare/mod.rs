@@ -1,128 +1,234 @@
-//! Two builds side by side. Nothing is tested against noise, so no difference is claimed.
+//! Whether two builds differ, by how much, and why. `docs/comparing.md` gives the method.
 
+mod causes;
 mod context;
+mod groups;
+mod levels;
+mod metrics;
+mod odd;
+mod phases;
+mod sample;
+pub(crate) mod statistics;
 
 use std::collections::HashSet;
 
-use indexmap::IndexMap;
 use serde::Serialize;
 
+pub use self::causes::Cause;
 pub(crate) use self::context::Build;
-use crate::{BoundBy, Capture, Digest, Warning};
+pub use self::groups::Group;
+pub use self::levels::{Level, Shift};
+pub use self::metrics::{Bound, Metric};
+pub use self::phases::PhaseMeasure;
+pub use self::sample::Sample;
+use self::statistics::Test;
+use crate::{BoundBy, Capture, Warning};
+
+/// The base's runs, and the change's.
+type Sides<'a> = [&'a [&'a Sample]; 2];
+
+pub(crate) const SIDE_NAMES: [&str; 2] = ["base", "change"];
+/// The share of the error rate that memory has. The frames' figures have the rest.
+const MEMORY_SHARE: f64 = 0.1;
+/// A look at an unfinished series takes this share of the error rate, so that all looks together add little to it.
+const EARLY_SHARE: f64 = 0.05;
+/// Fewer runs a side say too little of their noise to stop on.
+const EARLIEST_STOP: usize = 3;
 
 /// What a comparison concludes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum Verdict {
+    /// A time fell by more than noise explains, and none grew.
+    Faster,
+    /// A time grew by more than noise explains, and none fell.
+    Slower,
+    /// One time fell and another grew.
+    Mixed,
+    /// No difference shows, and none beyond the margin is possible.
+    Unchanged,
     /// The figures neither show nor rule out a difference.
+    #[default]
     Inconclusive,
 }
 
-/// One figure of both captures, in milliseconds.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Metric {
-    /// Which figure, or which phase.
-    pub name: String,
-    /// `None` if the base lacks it.
-    pub base: Option<f64>,
-    /// `None` if the change lacks it.
-    pub change: Option<f64>,
-    /// From the base to the change. `None` without both, or from zero.
-    pub change_pct: Option<f64>,
-    /// The range in which the true change lies, where that was tested.
-    pub interval_pct: Option<[f64; 2]>,
-    /// What follows from it.
-    pub verdict: Verdict,
+impl Verdict {
+    /// What some verdicts add up to, if any of them shows a difference.
+    fn shown_by(verdicts: impl Iterator<Item = Self>) -> Option<Self> {
+        verdicts.filter(|verdict| verdict.is_difference()).reduce(|a, b| if a == b { a } else { Self::Mixed })
+    }
+
+    /// Whether it is faster, slower or mixed.
+    pub fn is_difference(self) -> bool {
+        matches!(self, Self::Faster | Self::Slower | Self::Mixed)
+    }
 }
 
-/// Work that explains a difference.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Cause {
-    /// The span's name.
-    pub name: String,
-    /// Where it ran.
-    pub thread: String,
-    /// What it added to a frame; negative if it saved time.
-    pub ms_per_frame: f64,
+/// Where a comparison's noise comes from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Basis {
+    /// Each side has several runs, and they show it.
+    #[default]
+    Runs,
+    /// Pairs of neighbouring blocks in one run show it.
+    Blocks,
+    /// A side has one run. The noise within it shows, and that between runs is assumed.
+    Trace,
+    /// A side has one run, and some run is known by summary lines only. All noise is assumed.
+    SummaryLine,
 }
 
-/// A count in each capture.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+/// A count on each side.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[expect(missing_docs, reason = "the fields are the sides")]
 pub struct Counts {
     pub base: usize,
     pub change: usize,
 }
 
+impl Counts {
+    fn of(sides: Sides<'_>, count: fn(&Sample) -> usize) -> Self {
+        let [base, change] = sides.map(|runs| runs.iter().fold(0usize, |sum, run| sum.saturating_add(count(run))));
+        Self { base, change }
+    }
+}
+
+/// How to compare.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct CompareOptions {
+    /// A figure that cannot have moved by more than this is unchanged.
+    pub margin_pct: f64,
+    /// How often, at most, two sides of one build are called different, over all figures together.
+    pub error_rate: f64,
+    /// Whether the samples are blocks of one run, each taken next to the other side's of the same index.
+    pub is_paired: bool,
+}
+
+impl Default for CompareOptions {
+    /// The error rate leaves room under 5% for a series' early looks.
+    fn default() -> Self {
+        Self { margin_pct: 3.0, error_rate: 0.04, is_paired: false }
+    }
+}
+
 /// What `trace-digest BASE CHANGE` reports. Every time is per frame, so the runs may differ in length.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Comparison {
-    /// The conclusion.
+    /// The conclusion about time.
     pub verdict: Verdict,
     /// Whether a side has only one run.
     pub provisional: bool,
-    /// The whole frames of each side's runs.
+    /// Where the noise comes from.
+    pub basis: Basis,
+    /// Each side's runs, or blocks.
+    pub samples: Counts,
+    /// Their whole frames.
     pub frames: Counts,
+    /// Whether a run is capped, so that work per frame is among the headline figures.
+    pub capped: bool,
+    /// As asked.
+    pub margin_pct: f64,
+    /// `None` if the figures rule nothing out.
+    pub bound: Option<Bound>,
+    /// After an inconclusive verdict: how many runs a side, in all, would settle it if the figures stay as they are.
+    pub runs_needed: Option<usize>,
     /// Frame times and GPU busy.
     pub metrics: Vec<Metric>,
-    /// Empty unless a difference was shown.
+    /// The work that frames waited for and that changed by more than its own noise, the most responsible first.
     pub causes: Vec<Cause>,
+    /// Memory, time survived and counters.
+    pub levels: Vec<Level>,
     /// Which time `phases` gives.
     pub phase_measure: PhaseMeasure,
     /// Each phase's time, the largest first.
     pub phases: Vec<Metric>,
-    /// Where the runs are not alike, then each side's own doubts.
+    /// With several titles or machines, a comparison for each. The lists above are then empty.
+    pub groups: Vec<Group>,
+    /// Where the runs are not alike, then the odd runs, then each side's own doubts.
     pub warnings: Vec<Warning>,
 }
 
 impl Comparison {
     /// Compares one run of each side.
     pub fn of(base: &Capture, change: &Capture) -> Self {
-        Self::of_runs([base, change].map(|capture| vec![(capture, Digest::of(capture))]))
+        Self::of_samples([&[Sample::of(base)], &[Sample::of(change)]], &CompareOptions::default())
     }
 
-    /// Compares the medians of the base's runs with those of the change's.
-    pub fn of_runs(sides: [Vec<(&Capture, Digest)>; 2]) -> Self {
-        let mut warnings = Vec::new();
-        let mut captures = sides.iter().flatten().map(|&(capture, _)| capture);
-        if let Some(first) = captures.next() {
-            warnings.extend(captures.flat_map(|other| context::differences(first, other)));
+    /// Compares the base's runs with the change's.
+    pub fn of_samples(sides: [&[Sample]; 2], options: &CompareOptions) -> Self {
+        groups::compare(sides, options)
+    }
+
+    /// Whether a series of runs may stop here. The verdict to report is still that of [`Self::of_samples`].
+    pub fn is_clear(sides: [&[Sample]; 2], options: &CompareOptions) -> bool {
+        let strict = CompareOptions { error_rate: options.error_rate * EARLY_SHARE, ..*options };
+        sides.iter().all(|runs| runs.len() >= EARLIEST_STOP)
+            && Self::of_samples(sides, &strict).verdict != Verdict::Inconclusive
+    }
+
+    /// Whether a time or memory was shown to get worse, and by more than this.
+    pub fn has_regression_above(&self, pct: f64) -> bool {
+        let is_worse = |metric: &Metric| metric.verdict == Verdict::Slower && metric.change_pct > Some(pct);
+        self.metrics.iter().any(is_worse)
+            || self.levels.iter().any(|level| level.is_regression_above(pct))
+            || self.groups.iter().any(|group| group.comparison.has_regression_above(pct))
+    }
+
+    /// Compares runs of one title on one machine.
+    fn of_group(sides: Sides<'_>, options: &CompareOptions) -> Self {
+        let basis = match sides.iter().any(|runs| runs.len() < 2) {
+            false if options.is_paired => Basis::Blocks,
+            false => Basis::Runs,
+            true if sides.into_iter().flatten().any(|run| run.is_summary_only()) => Basis::SummaryLine,
+            true => Basis::Trace,
+        };
+        let test = Test { error_rate: options.error_rate, is_paired: options.is_paired };
+        let judgement = metrics::judge(sides, basis, test, (options.margin_pct / 100.0).ln_1p());
+        let mut warnings = context::differences(sides);
+        if basis != Basis::Blocks {
+            warnings.extend(odd::runs(sides));
         }
-        let mut sides = sides.map(|runs| Vec::from_iter(runs.into_iter().map(|(_, digest)| digest)));
-        for digest in sides.iter_mut().flatten() {
-            digest.warnings.splice(..0, limitation(digest.bound_by));
-        }
-        let texts = sides.each_ref().map(|digests| {
-            HashSet::<_>::from_iter(digests.iter().flat_map(|digest| &digest.warnings).map(Warning::to_string))
-        });
-        for (side, digests) in ["base", "change"].into_iter().zip(&sides) {
-            warnings.extend(digests.iter().flat_map(|digest| &digest.warnings).map(|warning| {
-                let is_shared = texts.iter().all(|texts| texts.contains(&warning.to_string()));
-                Warning::OnSide { side: if is_shared { "both" } else { side }, warning: Box::new(warning.clone()) }
-            }));
-        }
+        warnings.extend(judgement.has_too_few_frames.then_some(Warning::TooFewFramesToCompare));
+        let memory_test = Test { error_rate: test.error_rate * MEMORY_SHARE, ..test };
+        let levels = levels::compare(sides, basis, memory_test, &mut warnings);
+        warnings.extend(doubts(sides));
         let mut said = HashSet::new();
         warnings.retain(|warning| said.insert(warning.to_string()));
-
-        let metric = |&(name, figure): &(&str, Figure)| {
-            untested(name, sides.each_ref().map(|digests| median(digests.iter().filter_map(figure).collect())))
-        };
-        let phase_measure = PhaseMeasure::common_to(sides.iter().flatten());
-        let [base_frames, change_frames] = sides
-            .each_ref()
-            .map(|digests| digests.iter().fold(0usize, |sum, digest| sum.saturating_add(digest.frames)));
+        let phase_measure = PhaseMeasure::common_to(sides);
         Self {
-            verdict: Verdict::Inconclusive,
-            provisional: sides.iter().any(|digests| digests.len() < 2),
-            frames: Counts { base: base_frames, change: change_frames },
-            metrics: FIGURES.iter().map(metric).collect(),
-            causes: Vec::new(),
+            verdict: judgement.verdict,
+            provisional: matches!(basis, Basis::Trace | Basis::SummaryLine),
+            basis,
+            samples: Counts::of(sides, |_| 1),
+            frames: Counts::of(sides, |run| run.digest.frames),
+            capped: judgement.is_capped,
+            margin_pct: options.margin_pct,
+            bound: judgement.bound,
+            runs_needed: judgement.runs_needed,
+            causes: causes::compare(sides, basis, test, &judgement.metrics),
+            metrics: judgement.metrics,
+            levels,
             phase_measure,
-            phases: phases(&sides, phase_measure),
+            phases: phases::compare(sides, phase_measure),
+            groups: Vec::new(),
             warnings,
         }
     }
+}
+
+/// The runs' own warnings, by the side that has them.
+fn doubts(sides: Sides<'_>) -> Vec<Warning> {
+    let of_run = |run: &&Sample| limitation(run.digest.bound_by).into_iter().chain(run.digest.warnings.clone());
+    let warnings = sides.map(|runs| Vec::from_iter(runs.iter().flat_map(of_run)));
+    let texts = warnings.each_ref().map(|warnings| HashSet::<_>::from_iter(warnings.iter().map(Warning::to_string)));
+    let on_side = |side, warning: Warning| {
+        let is_shared = texts.iter().all(|texts| texts.contains(&warning.to_string()));
+        Warning::OnSide { side: if is_shared { "both" } else { side }, warning: Box::new(warning) }
+    };
+    let sided =
+        SIDE_NAMES.into_iter().zip(warnings).flat_map(|(side, all)| all.into_iter().map(move |one| (side, one)));
+    sided.map(|(side, warning)| on_side(side, warning)).collect()
 }
 
 /// What keeps a run's frame times from showing a change.
@@ -132,69 +238,4 @@ fn limitation(bound_by: BoundBy) -> Option<Warning> {
         BoundBy::Gpu => Some(Warning::GpuBound),
         BoundBy::Cpu | BoundBy::Unknown => None,
     }
-}
-
-/// Which time of each phase a comparison gives: the best that every run has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum PhaseMeasure {
-    /// Self time per frame.
-    SelfMsPerFrame,
-    /// Total time per frame, since AnyPS5's summary lines have no self times.
-    TotalMsPerFrame,
-    /// Self time over the whole trace, since no run has frames.
-    SelfMs,
-}
-
-impl PhaseMeasure {
-    fn common_to<'a>(mut digests: impl Iterator<Item = &'a Digest> + Clone) -> Self {
-        if digests.clone().flat_map(|digest| &digest.phases).any(|phase| phase.self_ms.is_none()) {
-            Self::TotalMsPerFrame
-        } else if digests.all(|digest| digest.frames == 0) {
-            Self::SelfMs
-        } else {
-            Self::SelfMsPerFrame
-        }
-    }
-}
-
-type Figure = fn(&Digest) -> Option<f64>;
-
-/// Under the names that AnyPS5's comparison gives them.
-const FIGURES: [(&str, Figure); 6] = [
-    ("frame_ms.p50", |digest| digest.frame_ms.map(|times| times.p50)),
-    ("frame_ms.p90", |digest| digest.frame_ms.map(|times| times.p90)),
-    ("frame_ms.p99", |digest| digest.frame_ms.map(|times| times.p99)),
-    ("frame_ms.max", |digest| digest.frame_ms.map(|times| times.max)),
-    ("mean_frame_ms", |digest| digest.mean_frame_ms),
-    ("gpu_busy_ms_per_present", |digest| digest.gpu_busy_ms_per_present),
-];
-
-/// Of runs, which are few: between the middle two, so that neither side's slower run is favoured.
-fn median(mut values: Vec<f64>) -> Option<f64> {
-    values.sort_unstable_by(f64::total_cmp);
-    Some(values.get(values.len() / 2)?.midpoint(values[(values.len() - 1) / 2]))
-}
-
-fn phases(sides: &[Vec<Digest>; 2], measure: PhaseMeasure) -> Vec<Metric> {
-    let mut by_name: IndexMap<&str, [Vec<f64>; 2]> = IndexMap::new();
-    for (side, digests) in sides.iter().enumerate() {
-        for phase in digests.iter().flat_map(|digest| &digest.phases) {
-            let time = match measure {
-                PhaseMeasure::SelfMsPerFrame => phase.self_ms_per_frame,
-                PhaseMeasure::TotalMsPerFrame => phase.total_ms_per_frame,
-                PhaseMeasure::SelfMs => phase.self_ms,
-            };
-            time.into_iter().for_each(|ms| by_name.entry(&phase.name).or_default()[side].push(ms));
-        }
-    }
-    let mut phases: Vec<_> = by_name.into_iter().map(|(name, times)| untested(name, times.map(median))).collect();
-    let larger = |phase: &Metric| phase.base.unwrap_or(0.0).max(phase.change.unwrap_or(0.0));
-    phases.sort_by(|a, b| larger(b).total_cmp(&larger(a)));
-    phases
-}
-
-fn untested(name: &str, [base, change]: [Option<f64>; 2]) -> Metric {
-    let change_pct = base.filter(|&base| base > 0.0).zip(change).map(|(base, change)| 100.0 * (change - base) / base);
-    Metric { name: name.to_owned(), base, change, change_pct, interval_pct: None, verdict: Verdict::Inconclusive }
 }

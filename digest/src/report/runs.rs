@@ -3,7 +3,7 @@
 use frametrace_format::FrameTimes;
 
 use super::page::{Block, Page, bars, described, figure, percent, shortened, some_of};
-use crate::{Answer, BoundBy, Comparison, Interval, IntervalTable, Metric, PhaseMeasure, RunRow, Verdict};
+use crate::{Answer, BoundBy, Comparison, Interval, IntervalTable, Metric, PhaseMeasure, RunRow};
 
 /// Of a longer list, the newest rows are shown.
 const ROWS_SHOWN: usize = 60;
@@ -18,14 +18,8 @@ pub(super) fn comparison_page(answer: &Answer, comparison: &Comparison, top: usi
         };
         runs.first().map_or(String::new(), |run| described(&files, run.identity.as_ref(), run.window.as_deref()))
     };
-    let verdict = match comparison.verdict {
-        Verdict::Inconclusive => "inconclusive: these figures were not tested against noise",
-    };
-    page.blocks.push(Block::Facts(vec![
-        ("Base", side("base")),
-        ("Change", side("change")),
-        ("Verdict", verdict.into()),
-    ]));
+    let verdict = format!("{:?}", comparison.verdict).to_lowercase();
+    page.blocks.push(Block::Facts(vec![("Base", side("base")), ("Change", side("change")), ("Verdict", verdict)]));
     page.warnings(&comparison.warnings);
 
     let row = |metric: &Metric| {

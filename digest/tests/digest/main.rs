@@ -1,14 +1,21 @@
 //! The digest, through its library and its command.
 #![expect(clippy::unwrap_used, reason = "a test's helpers fail by panicking")]
 
+mod ab;
 mod anyps5;
+mod arms;
 mod bad_input;
+mod build_causes;
 mod causes;
 mod chrome;
 mod comparison;
+mod levels;
 mod logs;
 mod ours;
 mod outputs;
+mod pull_request;
+mod ranges;
 mod shrink;
 mod summaries;
 mod support;
+mod verify;

@@ -1,0 +1,53 @@
+//! Each phase's time on both sides. Nothing here is tested: the causes are.
+
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use super::statistics::mean;
+use super::{Metric, Sides};
+
+/// Which time of each phase a comparison gives: the best that every run has.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PhaseMeasure {
+    /// Self time per frame.
+    #[default]
+    SelfMsPerFrame,
+    /// Total time per frame, since AnyPS5's summary lines have no self times.
+    TotalMsPerFrame,
+    /// Self time over the whole trace, since no run has frames.
+    SelfMs,
+}
+
+impl PhaseMeasure {
+    pub(super) fn common_to(sides: Sides<'_>) -> Self {
+        let digests = || sides.into_iter().flatten().map(|run| &run.digest);
+        if digests().flat_map(|digest| &digest.phases).any(|phase| phase.self_ms.is_none()) {
+            Self::TotalMsPerFrame
+        } else if digests().all(|digest| digest.frames == 0) {
+            Self::SelfMs
+        } else {
+            Self::SelfMsPerFrame
+        }
+    }
+}
+
+/// The means over the runs that name each phase, the largest first.
+pub(super) fn compare(sides: Sides<'_>, measure: PhaseMeasure) -> Vec<Metric> {
+    let mut by_name: IndexMap<&str, [Vec<f64>; 2]> = IndexMap::new();
+    for (side, runs) in sides.iter().enumerate() {
+        for phase in runs.iter().flat_map(|run| &run.digest.phases) {
+            let time = match measure {
+                PhaseMeasure::SelfMsPerFrame => phase.self_ms_per_frame,
+                PhaseMeasure::TotalMsPerFrame => phase.total_ms_per_frame,
+                PhaseMeasure::SelfMs => phase.self_ms,
+            };
+            time.into_iter().for_each(|ms| by_name.entry(&phase.name).or_default()[side].push(ms));
+        }
+    }
+    let centre = |times: Vec<f64>| (!times.is_empty()).then(|| mean(&times));
+    let mut phases = Vec::from_iter(by_name.into_iter().map(|(name, times)| Metric::untested(name, times.map(centre))));
+    let larger = |phase: &Metric| phase.base.unwrap_or(0.0).max(phase.change.unwrap_or(0.0));
+    phases.sort_by(|a, b| larger(b).total_cmp(&larger(a)));
+    phases
+}

@@ -1,0 +1,1 @@
+//! Checks a pasted report against its traces.
