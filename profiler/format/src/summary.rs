@@ -42,6 +42,9 @@ pub struct Identity {
     /// Installed memory.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub memory_mib: Option<u64>,
+    /// The tightest limit on the process's memory when the recorder started; `None` without one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub memory_cap_mib: Option<u64>,
     /// The id of the game or scene. It comes with the next two or not at all.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub title_id: Option<String>,
@@ -82,6 +85,10 @@ pub struct Summary {
     /// Likewise.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub interval_end_s: Option<f64>,
+    /// On interval lines, whether the program exited by itself after this one. A run whose last line says `false`
+    /// was killed, crashed or is still running. `None` if it is not known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub exited: Option<bool>,
     /// The number of frames.
     pub presents: u64,
     /// `None` without a whole frame.

@@ -26,6 +26,9 @@ pub struct Header {
     pub frametrace: u32,
     /// How the frames were chosen, such as `frames 50:200`.
     pub window: String,
+    /// Seconds from the run's first frame to the trace's, if known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub window_start_s: Option<f64>,
     /// What ends frames.
     pub frame_source: String,
     /// Spans shorter than this are folded.

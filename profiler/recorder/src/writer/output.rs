@@ -37,6 +37,8 @@ pub fn recorded_env() -> BTreeMap<String, String> {
 pub struct Output {
     pub settings: Settings,
     pub source: FrameSource,
+    /// The start of the run's first frame.
+    pub first_frame_ns: Option<u64>,
     pub notes: Vec<String>,
     /// Whether any batch has been timed.
     pub gpu_timing_works: bool,
@@ -52,6 +54,7 @@ impl Output {
         Self {
             settings,
             source: FrameSource::Presents,
+            first_frame_ns: None,
             notes: Vec::new(),
             gpu_timing_works: false,
             identity,
@@ -74,6 +77,11 @@ impl Output {
             Fact::Note if self.notes.len() < MAX_NOTES && !self.notes.contains(&text) => self.notes.push(text),
             Fact::Commit | Fact::Note | Fact::UntimedBatch => {}
         }
+    }
+
+    /// Seconds from the run's first frame, with three decimals.
+    pub fn run_seconds(&self, at_ns: u64) -> Option<f64> {
+        self.first_frame_ns.map(|first_ns| (at_ns.saturating_sub(first_ns) as f64 / 1e6).round() / 1e3)
     }
 
     pub fn check_clock(&mut self) {
@@ -108,6 +116,7 @@ impl Output {
         let header = Header {
             frametrace: frametrace_format::VERSION,
             window: spec.into(),
+            window_start_s: self.run_seconds(origin_ns),
             frame_source: self.source.label().into(),
             fold_below_ns: self.settings.fold_below_ns,
             identity: self.identity(),

@@ -104,6 +104,7 @@ impl Schedule {
         let (opening, event) =
             (Opening { number, at_ns }, Event { frame_ns: at_ns, what: What::Frame { track, number } });
         self.latest_frame = Some(number);
+        self.output.first_frame_ns.get_or_insert(at_ns);
         if is_in_window && self.window.is_none() {
             self.open_window(opening);
         }
@@ -157,7 +158,7 @@ impl Schedule {
             let has_everything = progress.complete_before_ns.min(progress.settled_ns) >= section.latest_ns;
             section.is_closed() && (has_everything || progress.now_ns >= section.latest_ns + LATE_EVENTS_TIMEOUT_NS)
         };
-        self.write_ready(is_ready, threads, decoder);
+        self.write_ready(is_ready, progress.now_ns, threads, decoder);
     }
 
     pub fn finish(&mut self, is_early: bool, threads: &BTreeMap<u32, Drain>, decoder: &mut Decoder) -> Option<NoTrace> {
@@ -165,7 +166,8 @@ impl Schedule {
             window.close(is_early || self.wanted_window != Some(Window::UntilExit));
         }
         self.close_repeating_sections();
-        self.write_ready(|_| true, threads, decoder);
+        self.intervals.iter_mut().for_each(|intervals| intervals.is_exiting = !is_early);
+        self.write_ready(|_| true, u64::MAX, threads, decoder);
         match self.latest_frame {
             None => Some(NoTrace::NoFrame),
             Some(_) if is_early => None,
@@ -176,6 +178,7 @@ impl Schedule {
     fn write_ready(
         &mut self,
         is_ready: impl Fn(&Section) -> bool,
+        now_ns: u64,
         threads: &BTreeMap<u32, Drain>,
         decoder: &mut Decoder,
     ) {
@@ -195,7 +198,7 @@ impl Schedule {
             self.wanted_window = None;
         }
         if let Some(intervals) = &mut self.intervals {
-            intervals.write_ready(&is_ready, &mut self.output);
+            intervals.write_ready(&is_ready, now_ns, &mut self.output);
         }
         // A hitch's summary stays in its trace: among the runs in the summary file it would skew comparisons.
         for hitch in

@@ -29,6 +29,7 @@ pub fn resident_bytes() -> Option<u64> {
 pub fn describe_machine(identity: &mut Identity) {
     let kernel = |name| fs::read_to_string(format!("/proc/sys/kernel/{name}")).unwrap_or_default();
     identity.os = format!("Linux {}", kernel("osrelease")).trim_end().into();
+    identity.memory_cap_mib = super::memory_cap::memory_cap_bytes().map(|bytes| bytes >> 20);
     if let Some((cpu, threads, memory_bytes)) = hardware() {
         (identity.cpu, identity.cpu_threads, identity.memory_mib) =
             (Some(cpu), Some(threads), Some(memory_bytes >> 20));

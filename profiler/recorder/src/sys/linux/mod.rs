@@ -1,6 +1,7 @@
 //! Linux.
 
 mod machine;
+mod memory_cap;
 mod modules;
 mod process;
 

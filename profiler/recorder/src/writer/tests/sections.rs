@@ -230,3 +230,23 @@ fn the_default_label_rests_on_the_build_id_or_else_on_every_byte() {
     assert_ne!(label(b"\x03\0\0\0GNU\0one", b"a"), label(b"\x03\0\0\0GNU\0two", b"a"));
     assert_eq!(label(b"\x03\0\0\0GNU\0one", b"a"), label(b"\x03\0\0\0GNU\0one", b"b"), "the rest is not read");
 }
+
+#[test]
+fn only_an_exit_marks_the_last_interval_line_even_when_it_falls_on_an_intervals_end() {
+    for frames in [6, 7] {
+        let mut rig = Rig::new("FRAMETRACE_SUMMARY_EVERY=0.03");
+        rig.frame();
+        rig.frames(vec![10; frames]);
+        let exited = |files: Files| Vec::from_iter(files.summaries.iter().map(|line| line.exited.unwrap()));
+        assert_eq!(exited(rig.files()), vec![false; frames - 5]);
+        assert_eq!(exited(rig.exit()), [vec![false; frames - 5], vec![true]].concat());
+    }
+}
+
+#[test]
+fn a_killed_runs_trace_says_when_its_window_began() {
+    let mut rig = Rig::new("FRAMETRACE_FRAMES=3:100");
+    rig.frame();
+    rig.frames([250; 6]);
+    assert_eq!(rig.files().trace().header.as_ref().unwrap().window_start_s, Some(0.75));
+}
