@@ -25,6 +25,17 @@ impl Frames {
         Self { boundaries_ns: std::iter::once(0).chain(ends).collect(), ..Self::default() }
     }
 
+    /// Some frames, which must exist.
+    pub(crate) fn part(&self, frames: Range<usize>) -> Self {
+        let boundaries = frames.start..=frames.end;
+        Self {
+            boundaries_ns: self.boundaries_ns[boundaries.clone()].to_vec(),
+            first_present: self.present(frames.start),
+            numbers: boundaries.clone().map_while(|index| self.numbers.get(index).copied()).collect(),
+            tracks: boundaries.map_while(|index| self.tracks.get(index).or(self.tracks.last()).copied()).collect(),
+        }
+    }
+
     /// The program's own number for a frame.
     pub fn present(&self, frame: usize) -> u64 {
         self.numbers.get(frame).copied().unwrap_or(self.first_present.wrapping_add(frame as u64))

@@ -1,5 +1,7 @@
 //! What a frame log holds beside its frame times.
 
+use std::ops::Range;
+
 use frametrace_format::Identity;
 use serde::Serialize;
 
@@ -18,6 +20,33 @@ pub struct FrameLog {
     pub sample_times_ns: Option<Vec<i64>>,
     /// Every stream of the log, the longest first.
     pub streams: Vec<LogStream>,
+    /// Each row's GPU busy and GPU load: NaN where a row has none, and empty without the column.
+    pub(crate) gpu_rows: [Vec<f64>; 2],
+}
+
+impl FrameLog {
+    /// With the means of these columns.
+    pub(crate) fn of_gpu_rows(gpu_rows: [Vec<f64>; 2]) -> Self {
+        let [gpu_busy_ms_per_present, gpu_load_pct] = gpu_rows.each_ref().map(|rows| {
+            let known = || rows.iter().filter(|&&value| value >= 0.0);
+            let sum: f64 = known().sum();
+            // Tools fill a column that they could not measure with zeros.
+            (sum > 0.0).then(|| (1e6 * sum / known().count() as f64).round() / 1e6)
+        });
+        Self { gpu_busy_ms_per_present, gpu_load_pct, gpu_rows, ..Self::default() }
+    }
+
+    pub(super) fn part(&self, rows: Range<usize>) -> Self {
+        let from_first = |times_ns: &[i64]| times_ns.iter().map(|ns| ns.saturating_sub(times_ns[0])).collect();
+        let reported = self.streams.iter().filter(|stream| stream.reported);
+        Self {
+            column: self.column.clone(),
+            identity: self.identity.clone(),
+            sample_times_ns: self.sample_times_ns.as_ref().and_then(|all| all.get(rows.clone())).map(from_first),
+            streams: reported.map(|stream| LogStream { frames: rows.len(), ..stream.clone() }).collect(),
+            ..Self::of_gpu_rows(self.gpu_rows.each_ref().map(|all| all.get(rows.clone()).unwrap_or_default().to_vec()))
+        }
+    }
 }
 
 /// The frames of one swapchain of one process, or one run of a CapFrameX file.

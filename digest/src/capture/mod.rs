@@ -5,8 +5,11 @@ mod frames;
 mod log;
 mod names;
 mod part;
+mod range;
 mod slices;
 mod summary_line;
+
+use std::sync::OnceLock;
 
 use frametrace_format::{Header, Identity, Totals};
 
@@ -14,7 +17,7 @@ pub(crate) use self::arms::Arms;
 pub use self::frames::Frames;
 pub use self::log::{FrameLog, LogStream};
 pub use self::names::{NameId, Names};
-pub use self::part::{RangeError, TimeRange};
+pub use self::range::{RangeError, TimeRange};
 pub use self::slices::{Slice, Slices};
 pub use self::summary_line::SummaryLine;
 use crate::Warning;
@@ -48,6 +51,11 @@ pub struct Capture {
     pub log: Option<FrameLog>,
     /// The interval lines of this run.
     pub intervals: Vec<SummaryLine>,
+    /// Where the figures are a window's: the interval lines of the whole run, which tell of its memory and its end.
+    pub(crate) series: Vec<SummaryLine>,
+    /// Set if this is only a part of a recording.
+    pub(crate) whole: Option<part::Whole>,
+    pub(crate) by_time: OnceLock<part::ByTime>,
     /// The blocks of an in-run A/B.
     pub(crate) arms: Arms,
     /// The track that a cut fell in, if those before it are whole.
@@ -63,13 +71,20 @@ impl Capture {
     pub fn identity(&self) -> Option<&Identity> {
         let at_end = self.summary.as_ref().or(self.intervals.last()).map(|line| &line.fields.identity);
         let in_log = self.log.as_ref().and_then(|log| log.identity.as_ref());
-        at_end.or(self.header.as_ref().map(|header| &header.identity)).or(in_log)
+        let of_whole = self.whole.as_ref().and_then(|whole| whole.identity.as_ref());
+        of_whole.or(at_end).or(self.header.as_ref().map(|header| &header.identity)).or(in_log)
     }
 
     /// How the frames were chosen, such as `frames 50:200` or `hitch 3`.
     pub fn window_spec(&self) -> Option<&str> {
         let in_line = self.summary.as_ref().or(self.intervals.first()).map(|line| &*line.fields.window.spec);
-        in_line.or(self.header.as_ref().map(|header| &*header.window)).filter(|spec| !spec.is_empty())
+        let of_whole = self.whole.as_ref().and_then(|whole| whole.window.as_deref());
+        of_whole.or(in_line).or(self.header.as_ref().map(|header| &*header.window)).filter(|spec| !spec.is_empty())
+    }
+
+    /// The run's interval lines, whether or not its figures are from them.
+    pub(crate) fn all_intervals(&self) -> &[SummaryLine] {
+        if self.series.is_empty() { &self.intervals } else { &self.series }
     }
 
     /// Whether summary or interval lines are all that there is.

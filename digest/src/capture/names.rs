@@ -16,7 +16,7 @@ impl NameId {
 }
 
 /// Each distinct name once. Index it with a [`NameId`] for the text.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Names(IndexSet<Box<str>, foldhash::fast::RandomState>);
 
 impl Names {

@@ -76,9 +76,25 @@ impl Slices {
 
     /// Those that take up some of the span, or are empty and inside it.
     pub fn overlapping(&self, span_ns: Range<i64>) -> impl Iterator<Item = Slice> {
-        let next = Some(self.ended_by(span_ns.end)).filter(|&index| index < self.count());
-        let around_end = std::iter::successors(next, |&index| self.parent(index)).map(|index| self.get(index));
-        self.ending_in(span_ns.clone()).chain(around_end.filter(move |slice| slice.start_ns < span_ns.end))
+        self.ending_in(span_ns.clone()).chain(self.around(span_ns.end).map(|index| self.get(index)))
+    }
+
+    /// The indices of those that are open at this time.
+    fn around(&self, at_ns: i64) -> impl Iterator<Item = usize> {
+        let next = Some(self.ended_by(at_ns)).filter(|&index| index < self.count());
+        std::iter::successors(next, |&index| self.parent(index)).filter(move |&index| self.start_ns[index] < at_ns)
+    }
+
+    /// Those that overlap a span, with their self times as they are.
+    pub(crate) fn part(&self, span_ns: Range<i64>) -> Self {
+        let (mut part, mut folded_children_ns) = (Self::default(), Sparse::default());
+        for index in (self.ended_by(span_ns.start)..self.ended_by(span_ns.end)).chain(self.around(span_ns.end)) {
+            folded_children_ns.set_last(part.count(), self.folded_children_ns(index));
+            part.push(&Slice { arguments: 0, ..self.get(index) });
+        }
+        part.imply_self_times();
+        // Children that lie outside the span would pass for folded ones.
+        Self { folded_children_ns, ..part }
     }
 
     /// How many have ended by this time, which is the index of the next to end.

@@ -34,6 +34,12 @@ impl SummaryLine {
         Some(Self { fields: serde_json::from_value(plainly_spelt(&json)).ok()?, json })
     }
 
+    /// An interval line's start and end, in seconds from the run's first frame.
+    pub fn interval_s(&self) -> Option<std::ops::Range<f64>> {
+        let start_s = self.fields.interval_start_s?;
+        Some(start_s..self.fields.interval_end_s.unwrap_or(start_s + self.fields.window.ms / 1e3))
+    }
+
     /// GPU busy per present. AnyPS5 writes 0 when it timed nothing.
     pub fn gpu_busy_ms_per_present(&self) -> Option<f64> {
         self.fields.gpu_busy_ms_per_present.filter(|&ms| ms > 0.0 || self.fields.frametrace.is_some())

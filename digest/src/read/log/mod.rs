@@ -22,25 +22,6 @@ const MAX_FRAME_MS: f64 = 86_400e3;
 /// What happens in fewer than one of this many rows is no cause for a warning.
 const RARE_PART: usize = 20;
 
-#[derive(Clone, Copy, Default)]
-struct Mean {
-    sum: f64,
-    count: u64,
-}
-
-impl Mean {
-    fn add(&mut self, value: Option<f64>) {
-        if let Some(value) = value.filter(|&value| value >= 0.0) {
-            (self.sum, self.count) = (self.sum + value, self.count + 1);
-        }
-    }
-
-    /// Tools fill a column that they could not measure with zeros.
-    fn measured(self) -> Option<f64> {
-        (self.sum > 0.0).then(|| (1e6 * self.sum / self.count as f64).round() / 1e6)
-    }
-}
-
 /// The rows of one stream.
 #[derive(Default)]
 struct Rows {
@@ -48,7 +29,8 @@ struct Rows {
     frame_ms: Vec<f64>,
     /// NaN where a row has none; empty without the column.
     gpu_busy_ms: Vec<f64>,
-    gpu_load_pct: Mean,
+    /// Likewise.
+    gpu_load_pct: Vec<f64>,
     has_generated_frames: bool,
 }
 
@@ -82,16 +64,12 @@ fn capture(
     warnings.extend(rows.has_generated_frames.then_some(Warning::GeneratedFrames));
     let over = rows.gpu_busy_ms.iter().zip(&rows.frame_ms).filter(|(busy_ms, frame_ms)| busy_ms > frame_ms).count();
     warnings.extend((over > rows.frame_ms.len() / RARE_PART).then_some(Warning::GpuBusyOverFrame(over)));
-    let mut gpu_busy_ms = Mean::default();
-    rows.gpu_busy_ms.iter().for_each(|&ms| gpu_busy_ms.add(Some(ms)));
     identity.title = identity.title.or(Some(rows.stream.process).filter(|process| !process.is_empty()));
     let log = FrameLog {
         column: column.to_owned(),
         identity: Some(identity).filter(|identity| *identity != Identity::default()),
-        gpu_busy_ms_per_present: gpu_busy_ms.measured(),
-        gpu_load_pct: rows.gpu_load_pct.measured(),
-        sample_times_ns: None,
         streams: listed,
+        ..FrameLog::of_gpu_rows([rows.gpu_busy_ms, rows.gpu_load_pct])
     };
     let frames = Frames::from_lengths(rows.frame_ms.iter().map(|ms| (ms * 1e6).round() as u64));
     Ok(Capture { frames, log: Some(log), warnings, ..Capture::default() })

@@ -191,7 +191,7 @@ impl Table {
         let frame_ms = frame_ms + self.number(self.cpu_wait).filter(is_frame_time).unwrap_or(0.0);
         let (gpu_busy_ms, gpu_load_pct) = (
             self.gpu_busy.map(|_| self.number(self.gpu_busy).filter(is_frame_time).unwrap_or(f64::NAN)),
-            self.number(self.gpu_load),
+            self.gpu_load.map(|_| self.number(self.gpu_load).unwrap_or(f64::NAN)),
         );
         let frame_type = self.frame_type.map_or(&[][..], |column| self.cells.get(column));
         let is_drawn = [&b""[..], b"application", b"repeated", b"na", b"notset", b"unspecified", b"unknown"];
@@ -203,7 +203,7 @@ impl Table {
         let rows = self.stream_of_row()?;
         rows.frame_ms.push(frame_ms);
         rows.gpu_busy_ms.extend(gpu_busy_ms);
-        rows.gpu_load_pct.add(gpu_load_pct);
+        rows.gpu_load_pct.extend(gpu_load_pct);
         rows.has_generated_frames |= is_generated;
         Ok(true)
     }
