@@ -7,7 +7,7 @@ mod gpu;
 pub(crate) mod lines;
 mod pacing;
 mod phases;
-mod profile;
+pub(crate) mod profile;
 mod rank;
 pub(crate) mod roles;
 mod stacks;

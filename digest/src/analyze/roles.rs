@@ -58,13 +58,13 @@ pub(super) fn says_wait(name: &str) -> bool {
     name.contains("wait")
 }
 
-fn blocks(name: &str) -> bool {
+pub(crate) fn blocks(name: &str) -> bool {
     const ENDINGS: [&str; 8] =
         ["idle", "sleep", "synchronize", "device_lock", "frame_limit", "framelimit", "frame_limiter", "framelimiter"];
     says_wait(name) || matches!(name, "vsync" | "vblank") || ENDINGS.iter().any(|ending| name.ends_with(ending))
 }
 
-fn paces(name: &str) -> bool {
+pub(crate) fn paces(name: &str) -> bool {
     ["vblank", "vsync", "limit", "sleep", "pacing", "throttle"].iter().any(|word| name.contains(word))
 }
 

@@ -114,7 +114,7 @@ impl Walk<'_> {
 
     /// Those that are not waiting for this one, and that lost no event during the pause.
     fn other_tracks(&mut self, pause: &Range<i64>) -> Vec<usize> {
-        let active = &self.scene.active[..self.scene.active.len().min(self.probes_left)];
+        let active = &self.nearby[..self.nearby.len().min(self.probes_left)];
         self.probes_left -= active.len();
         let is_whole = |track: usize| {
             let track = &self.scene.capture.tracks[track];

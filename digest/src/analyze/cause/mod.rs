@@ -1,17 +1,23 @@
 //! Why a frame was slow: the work on its critical path that grew, set against typical frames.
 
 mod handover;
+mod ledger;
 mod path;
+mod sweep;
 
 use std::cell::OnceCell;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use foldhash::HashMap;
 use frametrace_format::percentile;
 use serde::Serialize;
 
-use self::path::{Account, Place, Spent, Walk};
+pub(super) use self::ledger::Ledger;
+pub(crate) use self::ledger::{Series, Times};
+use self::path::{Account, Walk};
+pub(super) use self::path::{Place, Spent};
 use super::rank::{Largest, SpanTime, Tally};
 use super::roles::{self, Role, Roles};
 use super::{frame_start_ms, length_ns, ms};
@@ -88,7 +94,20 @@ struct Scene<'a> {
     track_by_id: HashMap<u32, usize>,
 }
 
-impl Scene<'_> {
+impl<'a> Scene<'a> {
+    fn new(capture: &'a Capture, roles: &'a Roles) -> Self {
+        let tracks = || capture.tracks.iter().enumerate();
+        let mut first_by_name = HashMap::default();
+        Self {
+            capture,
+            roles,
+            is_cut_off: capture.is_cut_off(),
+            active: tracks().filter(|(_, track)| track.has_spans()).map(|(index, _)| index).collect(),
+            thread_of: tracks().map(|(index, track)| *first_by_name.entry(&track.name).or_insert(index)).collect(),
+            track_by_id: tracks().filter_map(|(index, track)| Some((track.thread_id.parse().ok()?, index))).collect(),
+        }
+    }
+
     /// Whether the track may have a span in the frame, and lost none.
     fn has_work_in(&self, track: usize, frame: usize) -> bool {
         let (track, frames) = (&self.capture.tracks[track], &self.capture.frames);
@@ -106,12 +125,12 @@ impl Scene<'_> {
     }
 
     /// The self times of a track's folded spans in one frame. A sum over several frames is spread evenly over their time.
-    fn folded_in(&self, track: usize, frame: usize) -> impl Iterator<Item = (Place, f64)> {
+    fn folded_in(&self, track: usize, frame: usize, most: usize) -> impl Iterator<Item = (Place, f64)> {
         let (folded, bounds) = (&self.capture.tracks[track].folded, self.capture.frames.bounds_ns(frame));
         let begun = &folded[..folded.partition_point(|folded| folded.at_ns < bounds.end)];
         let latest_ns = begun.last().map_or(0, |last| last.at_ns).min(bounds.start);
         let recent = &begun[begun.partition_point(|folded| folded.at_ns < latest_ns)..];
-        recent.iter().filter_map(move |folded| {
+        recent.iter().take(most).filter_map(move |folded| {
             let share = match folded.until_ns.filter(|&until_ns| until_ns > folded.at_ns) {
                 Some(until_ns) => {
                     let overlap = folded.at_ns.max(bounds.start)..until_ns.min(bounds.end);
@@ -135,12 +154,16 @@ impl Frames {
 }
 
 impl Capture {
+    /// The frames in which no track lost an event. `None` without tracks.
+    fn whole_frames(&self) -> Option<Range<usize>> {
+        let covered = self.tracks.iter().map(|track| track.covered(&self.frames));
+        covered.reduce(|a, b| a.start.max(b.start)..a.end.min(b.end))
+    }
+
     /// The frames that slow ones are set against: the median one and those just faster, of those that lost no event
     /// if there are enough.
     pub fn typical_frames(&self) -> Vec<usize> {
-        let covered = self.tracks.iter().map(|track| track.covered(&self.frames));
-        let whole = covered.reduce(|a, b| a.start.max(b.start)..a.end.min(b.end));
-        let among = whole.filter(|whole| whole.len() >= TYPICAL_FRAMES).unwrap_or(0..self.frames.count());
+        let among = self.whole_frames().filter(|whole| whole.len() >= TYPICAL_FRAMES).unwrap_or(0..self.frames.count());
         let mut frames: Vec<_> = self.frames.lengths_ns().zip(0..).skip(among.start).take(among.len()).collect();
         frames.sort_unstable();
         let faster_half = &frames[..frames.len().div_ceil(2)];
@@ -165,16 +188,7 @@ pub(super) struct Causes<'a> {
 
 impl<'a> Causes<'a> {
     pub fn new(capture: &'a Capture, roles: &'a Roles) -> Self {
-        let tracks = || capture.tracks.iter().enumerate();
-        let mut first_by_name = HashMap::default();
-        let scene = Scene {
-            capture,
-            roles,
-            is_cut_off: capture.is_cut_off(),
-            active: tracks().filter(|(_, track)| track.has_spans()).map(|(index, _)| index).collect(),
-            thread_of: tracks().map(|(index, track)| *first_by_name.entry(&track.name).or_insert(index)).collect(),
-            track_by_id: tracks().filter_map(|(index, track)| Some((track.thread_id.parse().ok()?, index))).collect(),
-        };
+        let scene = Scene::new(capture, roles);
         let typical_frames = if scene.active.is_empty() { Vec::new() } else { capture.typical_frames() };
         let typical_paths: Vec<_> = typical_frames.iter().map(|&frame| Walk::critical_path(&scene, frame)).collect();
         let middle = typical_frames.get(typical_frames.len() / 2);

@@ -15,10 +15,12 @@ use crate::{NameId, Slice};
 const MAX_HOPS: usize = 12;
 /// A pause shorter than this part of the frame is not worth following.
 const NEGLIGIBLE_PART: u64 = 500;
+/// Enough for thousands of pauses among hundreds of threads.
+const FULL_EFFORT: usize = 500_000;
 
 /// How some time was spent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Spent {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(in crate::analyze) enum Spent {
     Work(NameId),
     /// In the program's own code, outside any span.
     NoSpan,
@@ -30,7 +32,7 @@ pub(super) enum Spent {
 }
 
 /// A thread, as the first track of its name, and how it spent some time.
-pub(super) type Place = (usize, Spent);
+pub(in crate::analyze) type Place = (usize, Spent);
 /// Nanoseconds by place.
 pub(super) type Account = BTreeMap<Place, f64>;
 
@@ -41,6 +43,8 @@ struct Room {
     known_ns: f64,
     /// Outside slices, or inside those that outlast the frame; it is in the account already.
     possible: Account,
+    /// Their sum, once it was needed.
+    folded_ns: Option<f64>,
 }
 
 /// Time between two edges on one track, and the innermost slice over it.
@@ -49,29 +53,45 @@ struct Stretch {
     index: Option<usize>,
 }
 
+/// What the stretch that was just crossed says of the one before it.
+#[derive(Default)]
+struct Trail {
+    /// The slice that began where that stretch did, which spares climbing out of it.
+    left: Option<usize>,
+    /// How many slices had ended before that stretch did, which spares a search.
+    ended: Option<usize>,
+}
+
 pub(super) struct Walk<'a> {
     pub scene: &'a Scene<'a>,
     frame: usize,
     pub bounds: Range<i64>,
     /// The tracks that are waiting for the one in hand, and that one.
     pub chain: Vec<usize>,
+    /// The tracks that may have ended a pause.
+    pub nearby: &'a [usize],
     /// How many more tracks may be examined for a handover.
     pub probes_left: usize,
+    /// How many parents, or folded names, one step may look at.
+    effort: usize,
     account: Account,
     rooms: BTreeMap<usize, Room>,
 }
 
 impl<'a> Walk<'a> {
-    fn new(scene: &'a Scene<'a>, frame: usize) -> Self {
-        /// Thousands of pauses among hundreds of threads.
-        const MAX_PROBES: usize = 500_000;
+    fn new(scene: &'a Scene<'a>, frame: usize, nearby: &'a [usize], effort: usize) -> Self {
         let (bounds, account, rooms) = (scene.capture.frames.bounds_ns(frame), Account::new(), BTreeMap::new());
-        Self { scene, frame, bounds, chain: Vec::new(), probes_left: MAX_PROBES, account, rooms }
+        Self { scene, frame, bounds, chain: Vec::new(), nearby, probes_left: effort, effort, account, rooms }
     }
 
     /// How the frame's time was spent along its critical path.
     pub fn critical_path(scene: &'a Scene<'a>, frame: usize) -> Account {
-        let mut walk = Self::new(scene, frame);
+        Self::critical_path_among(scene, frame, &scene.active, FULL_EFFORT)
+    }
+
+    /// Likewise, where only some tracks can have ended a pause, and at a bounded cost.
+    pub fn critical_path_among(scene: &'a Scene<'a>, frame: usize, nearby: &'a [usize], effort: usize) -> Account {
+        let mut walk = Self::new(scene, frame, nearby, effort);
         if let Some(track) = scene.capture.frames.ended_on(frame) {
             let idle = walk.own_time(track).unwrap_or((scene.thread_of[track], Spent::Unknown));
             walk.follow(track, walk.bounds.clone(), i64::MIN, idle);
@@ -81,11 +101,11 @@ impl<'a> Walk<'a> {
 
     /// The work that every track did in the frame and finished by `done_by_ns`, whether or not the frame waited for it.
     pub fn all_work(scene: &'a Scene<'a>, frame: usize, done_by_ns: i64) -> Account {
-        let mut walk = Self::new(scene, frame);
+        let mut walk = Self::new(scene, frame, &[], FULL_EFFORT);
         for &track in scene.active.iter().filter(|&&track| scene.has_work_in(track, frame)) {
-            let (mut at_ns, mut left) = (walk.bounds.end, None);
+            let (mut at_ns, mut trail) = (walk.bounds.end, Trail::default());
             while at_ns > walk.bounds.start {
-                let stretch = walk.stretch_before(track, walk.bounds.start..at_ns, &mut left);
+                let stretch = walk.stretch_before(track, walk.bounds.start..at_ns, &mut trail);
                 match stretch.index.map(|index| (index, walk.slice(track, index))) {
                     Some((index, slice)) if slice.end_ns <= done_by_ns => {
                         walk.spend_in(track, index, &stretch.span);
@@ -117,10 +137,10 @@ impl<'a> Walk<'a> {
     /// A GPU queue is left where it stands idle before `needed_from_ns`.
     fn follow(&mut self, track: usize, span: Range<i64>, needed_from_ns: i64, idle: Place) -> i64 {
         self.chain.push(track);
-        let (mut at_ns, mut left) = (span.end, None);
+        let (mut at_ns, mut trail) = (span.end, Trail::default());
         while at_ns > span.start {
-            let after = left;
-            let stretch = self.stretch_before(track, span.start..at_ns, &mut left);
+            let after = trail.left;
+            let stretch = self.stretch_before(track, span.start..at_ns, &mut trail);
             at_ns = match stretch.index {
                 Some(index) => self.cross_slice(track, index, &stretch.span, span.start),
                 None if self.is_negligible(&stretch.span) => {
@@ -145,11 +165,13 @@ impl<'a> Walk<'a> {
         at_ns
     }
 
-    /// The last stretch of `span`. `left` is the slice that began where `span` ends, which spares climbing out of it.
-    fn stretch_before(&self, track: usize, span: Range<i64>, left: &mut Option<usize>) -> Stretch {
+    /// The last stretch of `span`.
+    fn stretch_before(&self, track: usize, span: Range<i64>, trail: &mut Trail) -> Stretch {
         let slices = &self.scene.capture.tracks[track].slices;
-        let next = slices.ended_by(span.end - 1);
-        let lowest = (next < slices.count()).then(|| match (slices.get(next), *left) {
+        let is_next = |&next: &usize| next == 0 || slices.get(next - 1).end_ns < span.end;
+        let near = trail.ended.and_then(|ended| (ended.saturating_sub(3)..=ended).rev().find(is_next));
+        let next = near.unwrap_or_else(|| slices.ended_by(span.end - 1));
+        let lowest = (next < slices.count()).then(|| match (slices.get(next), trail.left) {
             (first, Some(left))
                 if first.start_ns >= span.end && first.end_ns > span.end && slices.get(left).start_ns == span.end =>
             {
@@ -157,12 +179,12 @@ impl<'a> Walk<'a> {
             }
             _ => next,
         });
-        let mut outwards = std::iter::successors(lowest, |&index| slices.parent(index));
+        let mut outwards = std::iter::successors(lowest, |&index| slices.parent(index)).take(self.effort);
         let index = outwards.find(|&index| slices.get(index).start_ns < span.end);
         let own_start = index.map(|index| slices.get(index).start_ns);
         let previous_end = next.checked_sub(1).map(|previous| slices.get(previous).end_ns);
         let start = own_start.max(previous_end).map_or(span.start, |edge| edge.max(span.start));
-        *left = index.filter(|_| own_start == Some(start));
+        *trail = Trail { left: index.filter(|_| own_start == Some(start)), ended: Some(next) };
         Stretch { span: start..span.end, index }
     }
 
@@ -194,7 +216,8 @@ impl<'a> Walk<'a> {
     }
 
     fn cross_gap(&mut self, track: usize, span: &Range<i64>, floor_ns: i64, idle: Place) -> i64 {
-        let folded_ns: f64 = self.scene.folded_in(track, self.frame).map(|(_, ns)| ns).sum();
+        let folded_ns = || self.scene.folded_in(track, self.frame, self.effort).map(|(_, ns)| ns).sum();
+        let folded_ns = *self.rooms.entry(track).or_default().folded_ns.get_or_insert_with(folded_ns);
         let proof = if idle == (self.scene.thread_of[track], Spent::NoSpan) { Proof::Striking } else { Proof::Likely };
         let is_filled = 2.0 * folded_ns >= length_ns(span);
         match (!is_filled).then(|| self.by_timing(span, proof)).flatten() {
@@ -239,20 +262,22 @@ impl<'a> Walk<'a> {
 
     fn spend_outside(&mut self, track: usize, place: Place, span: &Range<i64>) {
         *self.account.entry(place).or_default() += length_ns(span);
-        *self.rooms.entry(track).or_default().possible.entry(place).or_default() += length_ns(span);
+        if !self.scene.capture.tracks[track].folded.is_empty() {
+            *self.rooms.entry(track).or_default().possible.entry(place).or_default() += length_ns(span);
+        }
     }
 
     /// Gives each track's folded spans as much of the path as there was room for them.
     fn finish(mut self) -> Account {
         for (track, room) in self.rooms {
-            let folded_ns: f64 = self.scene.folded_in(track, self.frame).map(|(_, ns)| ns).sum();
+            let folded_ns: f64 = self.scene.folded_in(track, self.frame, self.effort).map(|(_, ns)| ns).sum();
             let possible_ns: f64 = room.possible.values().sum();
             let taken_ns = (folded_ns - room.known_ns).clamp(0.0, possible_ns);
             for (place, ns) in room.possible.into_iter().filter(|_| taken_ns > 0.0) {
                 *self.account.entry(place).or_default() -= ns * taken_ns / possible_ns;
             }
             let share = ((room.known_ns + taken_ns) / folded_ns).min(1.0);
-            for (place, ns) in self.scene.folded_in(track, self.frame) {
+            for (place, ns) in self.scene.folded_in(track, self.frame, self.effort) {
                 *self.account.entry(place).or_default() += ns * share;
             }
         }
