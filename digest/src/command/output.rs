@@ -1,6 +1,6 @@
 //! How an answer is printed, and what exit status it gives.
 
-use std::io::{self, BufWriter, ErrorKind, Write as _};
+use std::io::{self, BufWriter, ErrorKind, IsTerminal as _, Write as _};
 use std::process::ExitCode;
 
 use anstream::{AutoStream, ColorChoice};
@@ -15,9 +15,12 @@ pub struct Arguments {
     /// Print JSON, with every figure
     #[arg(long, group = "format")]
     json: bool,
-    /// Print Markdown for an issue or a pull request, with the summary lines
+    /// Print Markdown for an issue or a pull request, with the summary lines [default for two builds]
     #[arg(long, group = "format")]
     markdown: bool,
+    /// Print plain text for a terminal [default for one run]
+    #[arg(long, group = "format")]
+    text: bool,
     /// Print CSV, one figure a row
     #[arg(long, group = "format")]
     csv: bool,
@@ -69,11 +72,25 @@ impl Arguments {
     fn print(&self, answer: &Answer) -> io::Result<()> {
         let stdout = io::stdout().lock();
         let colour = AutoStream::choice(&stdout) != ColorChoice::Never;
-        let asked = [(self.json, Format::Json), (self.markdown, Format::Markdown), (self.csv, Format::Csv)];
+        let is_comparison = matches!(answer.finding, Finding::Comparison(_));
+        let asked = [
+            (self.json, Format::Json),
+            (self.csv, Format::Csv),
+            (self.markdown || (is_comparison && !self.text), Format::Markdown),
+        ];
         let format = asked.into_iter().find_map(|(is_asked, format)| is_asked.then_some(format));
+        let format = format.unwrap_or(Format::Text { colour });
+        let is_on_screen = stdout.is_terminal() && io::stderr().is_terminal();
         // This turns escape codes on in Windows' console.
         let mut out = BufWriter::new(AutoStream::always(stdout));
-        report::write(&mut out, answer, format.unwrap_or(Format::Text { colour }), self.top)?;
-        out.flush()
+        report::write(&mut out, answer, format, self.top)?;
+        out.flush()?;
+        // The summary lines and the runs have pushed the verdict off the screen.
+        if is_comparison && is_on_screen && !(self.json || self.csv) {
+            let mut screen = io::stderr().lock();
+            writeln!(screen, "\n{:-^72}\n", " end of the report ")?;
+            report::write_verdict(&mut screen, answer, colour)?;
+        }
+        Ok(())
     }
 }

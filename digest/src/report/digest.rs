@@ -1,7 +1,7 @@
 //! The page of one run: the answer first, then its evidence.
 
-use super::page::{Block, Page, bars, described, figure, percent, shortened, some_of};
-use super::runs::{add_intervals, add_runs, bound_name};
+use super::page::{Block, Firm, Page, amount, bars, described, figure, is_about_files, percent, shortened, some_of};
+use super::runs::{add_intervals, add_runs, bound_name, has_whole_runs};
 use crate::{Answer, CounterTrend, Digest, Phase, SlowFrame, StackShare, Thread};
 
 /// A frame within this factor of the median is not slow, and has nothing to explain.
@@ -14,20 +14,29 @@ const EVIDENCE_PART: usize = 2;
 pub(super) fn page(answer: &Answer, digest: &Digest, top: usize) -> Page {
     let mut page = Page::default();
     let file = answer.runs.last().map_or("", |run| &run.file);
-    page.blocks.push(Block::Title(described(file, digest.identity.as_ref(), digest.window_spec.as_deref())));
-    page.blocks.push(Block::Facts(facts(digest)));
-    page.warnings(&digest.warnings);
-    add_slowest_frames(&mut page, digest);
+    page.push(Block::Title(described(file, digest.identity.as_ref(), digest.window_spec.as_deref())));
+    let (facts, is_whole) = (facts(digest), has_whole_runs(answer));
+    let is_firm = |label| !matches!(label, "Bound by" | "Spans") && (is_whole || label != "GPU busy");
+    let firm = Firm::Cells(facts.iter().map(|&(label, _)| usize::from(is_firm(label))).collect());
+    page.blocks.push((Block::Facts(facts), firm));
+    page.on_spans(|page| {
+        page.warnings(Block::Warnings, digest.warnings.iter().filter(|warning| is_about_files(warning)));
+        page.warnings(Block::Warnings, digest.warnings.iter().filter(|warning| !is_about_files(warning)));
+        add_slowest_frames(page, digest);
+    });
     if answer.runs.len() > 1 {
-        add_runs(&mut page, &answer.runs);
+        add_runs(&mut page, answer);
     }
-    add_phases(&mut page, digest, top);
-    add_threads(&mut page, digest, top);
-    add_waits_and_batches(&mut page, digest, top.div_ceil(EVIDENCE_PART));
-    // A run of intervals has its counters under their table.
-    if digest.summary.is_some() || answer.intervals.is_none() {
-        add_counters(&mut page, &digest.counters, top);
-    }
+    page.on_spans_if(!is_whole, |page| add_phases(page, digest, top));
+    page.on_spans(|page| {
+        add_async_spans(page, digest, top.div_ceil(EVIDENCE_PART));
+        add_threads(page, digest, top);
+        add_waits_and_batches(page, digest, top.div_ceil(EVIDENCE_PART));
+        // A run of intervals has its counters under their table.
+        if digest.summary.is_some() || answer.intervals.is_none() {
+            add_counters(page, &digest.counters, top);
+        }
+    });
     add_intervals(&mut page, answer.intervals.as_ref(), top);
     add_streams_and_stacks(&mut page, digest, top);
     page
@@ -135,8 +144,11 @@ fn add_phases(page: &mut Page, digest: &Digest, top: usize) {
         let waits = waits.iter().map(|wait| format!("{} {}", shortened(&wait.name), figure(times(wait).1)));
         page.note(format!("Waits: {}", some_of(waits, 3)));
     }
+}
+
+fn add_async_spans(page: &mut Page, digest: &Digest, shown: usize) {
     let row = |spans: &crate::AsyncSpans| vec![figure(spans.total_ms), spans.count.to_string(), shortened(&spans.name)];
-    let rows = digest.async_spans.iter().take(top.div_ceil(EVIDENCE_PART)).map(row);
+    let rows = digest.async_spans.iter().take(shown).map(row);
     page.table("Async spans, ms in all", (&["total", "count"], &["name"]), rows);
 }
 
@@ -220,9 +232,7 @@ pub(super) fn add_counters(page: &mut Page, counters: &[CounterTrend], top: usiz
     let row = |counter: &CounterTrend| {
         let value = |value: f64| match value {
             _ if counter.is_bytes => memory(value),
-            _ if value.abs() >= 1e15 => format!("{value:.2e}"),
-            _ if value.fract() == 0.0 => format!("{value:.0}"),
-            _ => figure(value),
+            _ => amount(Some(value)),
         };
         let range = counter.max - counter.min;
         let trend = bars(counter.trend.iter().map(|point| Some((point - counter.min) / range)));

@@ -1,54 +1,96 @@
-//! A page as GitHub's Markdown.
+//! A page as GitHub's Markdown, aligned so that it reads well in a terminal too.
 
-use std::io::{self, Write};
+use super::lines::{Lines, aligned};
+use super::page::{Block, Firm, Page, Table};
+use super::printable;
 
-use super::page::{Block, Page};
-use super::{inert_json, printable};
-use crate::RunRow;
-
-pub(super) fn write(out: &mut impl Write, page: &Page, runs: &[RunRow]) -> io::Result<()> {
-    for (index, block) in page.blocks.iter().enumerate() {
-        if index > 0 {
-            writeln!(out)?;
-        }
+/// Draws a page. Each list and table keeps the rows that fit in `block_bytes`.
+pub(super) fn draw(page: &Page, block_bytes: usize) -> Lines {
+    let (mut lines, mut is_folded) = (Lines::default(), false);
+    for (block, firm) in &page.blocks {
+        lines.blank();
         match block {
-            Block::Title(title) => writeln!(out, "### {}", inert(title))?,
+            Block::Title(title) => lines.clauses(&[format!("### {}", inert(title))], firm.cells(0)),
             Block::Facts(facts) => {
-                facts.iter().try_for_each(|(label, text)| writeln!(out, "- **{label}:** {}", inert(text)))?;
-            }
-            Block::Warnings(texts) => {
-                writeln!(out, "> [!WARNING]")?;
-                texts.iter().try_for_each(|text| writeln!(out, "> - Warning: {}", inert(text)))?;
-            }
-            Block::Table(table) => {
-                writeln!(out, "**{}**\n", inert(&table.title))?;
-                writeln!(out, "| {} |", [&table.figures[..], &table.texts].concat().join(" | "))?;
-                writeln!(out, "|{}{}", "--:|".repeat(table.figures.len()), "---|".repeat(table.texts.len()))?;
-                for row in &table.rows {
-                    writeln!(out, "| {} |", Vec::from_iter(row.iter().map(|cell| inert(cell))).join(" | "))?;
+                for (row, (label, text)) in facts.iter().enumerate() {
+                    lines.clauses(&[format!("- **{label}:** {}", inert(text))], firm.cells(row));
                 }
             }
-            Block::Note(text) => writeln!(out, "{}", inert(text))?,
+            Block::Warnings(texts) => {
+                lines.firm("> [!WARNING]");
+                add_list(&mut lines, "> - Warning:", texts, firm, block_bytes);
+            }
+            Block::List(texts) => add_list(&mut lines, "- Note:", texts, firm, block_bytes),
+            Block::Table(table) => add_table(&mut lines, table, firm, block_bytes),
+            Block::Note(text) => lines.clauses(&[inert(text)], firm.cells(0)),
+            Block::Paragraph(lead, clauses) => {
+                let lead = if lead.is_empty() { String::new() } else { format!("**{}**", inert(lead)) };
+                lines.paragraph(lead, clauses.iter().map(|clause| inert(clause)), firm.cells(0));
+            }
+            Block::Fold(title) => {
+                if std::mem::replace(&mut is_folded, true) {
+                    close_fold(&mut lines);
+                }
+                open_fold(&mut lines, title);
+            }
         }
     }
-    write_summary_lines(out, runs)
+    if is_folded {
+        close_fold(&mut lines);
+    }
+    lines
 }
 
-/// Each on a line of its own, which is how AnyPS5's bot finds them. Such a line cannot close its fence.
-fn write_summary_lines(out: &mut impl Write, runs: &[RunRow]) -> io::Result<()> {
-    let lines: Vec<_> = runs.iter().filter_map(|run| run.summary.as_ref()).collect();
-    if lines.is_empty() {
-        return Ok(());
+pub(super) fn open_fold(lines: &mut Lines, title: &str) {
+    lines.blank();
+    lines.firm(format!("<details><summary>{title}</summary>"));
+    lines.blank();
+}
+
+pub(super) fn close_fold(lines: &mut Lines) {
+    lines.blank();
+    lines.firm("</details>");
+}
+
+/// How many of some lines fit.
+fn fitting(sizes: impl Iterator<Item = usize>, bytes: usize) -> usize {
+    let sums = sizes.scan(0usize, |sum, size| {
+        *sum += size + 1;
+        Some(*sum)
+    });
+    sums.take_while(|&sum| sum <= bytes).count()
+}
+
+fn add_remainder(lines: &mut Lines, left_out: usize, firm_cells: usize) {
+    if left_out > 0 {
+        lines.blank();
+        lines.clauses(&[format!("and {left_out} more that did not fit one comment, which --json lists")], firm_cells);
     }
-    if lines.iter().any(|line| line["gpu_busy_ms_per_present"].is_null()) {
-        writeln!(
-            out,
-            "\nGPU busy was not measured, so AnyPS5's bot will refuse a summary line below in which it is null."
-        )?;
-    }
-    writeln!(out, "\n<details><summary>Summary lines</summary>\n\n```json")?;
-    lines.iter().try_for_each(|line| writeln!(out, "{}", inert_json(&line.to_string())))?;
-    writeln!(out, "```\n\n</details>")
+}
+
+fn add_list(lines: &mut Lines, start: &str, texts: &[String], firm: &Firm, bytes: usize) {
+    let items = Vec::from_iter(texts.iter().map(|text| format!("{start} {}", inert(text))));
+    let shown = fitting(items.iter().map(String::len), bytes);
+    items.into_iter().take(shown).enumerate().for_each(|(row, item)| lines.clauses(&[item], firm.cells(row)));
+    add_remainder(lines, texts.len() - shown, firm.cells(0));
+}
+
+fn add_table(lines: &mut Lines, table: &Table, firm: &Firm, bytes: usize) {
+    let barred = |row: Vec<String>| Vec::from_iter(row.iter().map(|cell| format!("| {cell}")).chain(["|".to_owned()]));
+    let mut rows = aligned(table, inert).into_iter().map(barred);
+    let (headings, rows) = (rows.next().unwrap_or_default(), Vec::from_iter(rows));
+    let rule = |(column, heading): (usize, &String)| {
+        let dashes = "-".repeat(heading.len() - 2);
+        if table.figures.contains(&column) { format!("|{dashes}-:") } else { format!("|{dashes}--") }
+    };
+    let rule = String::from_iter(headings.iter().take(table.headings.len()).enumerate().map(rule)) + "|";
+    lines.table_title(table, format!("**{}**", inert(&table.title)), firm);
+    lines.blank();
+    lines.row(&headings, table, firm.cells(0));
+    lines.firm(rule);
+    let shown = fitting(rows.iter().map(|row| row.iter().map(|cell| cell.len() + 1).sum()), bytes);
+    rows.iter().take(shown).enumerate().for_each(|(row, cells)| lines.row(cells, table, firm.cells(row)));
+    add_remainder(lines, rows.len() - shown, usize::from(firm.cells(0) >= table.headings.len()));
 }
 
 /// Text that stays text. GitHub finds mentions, references, links and emoji after it has decoded entities, anywhere

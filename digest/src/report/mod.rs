@@ -1,15 +1,30 @@
 //! Draws results. No figure is computed here.
 
+mod comparison;
 mod csv;
 mod digest;
+mod lines;
 mod markdown;
 mod page;
+pub(crate) mod recipe;
 mod runs;
+mod summary_lines;
 mod text;
+mod verdict;
 
 use std::io::{self, Write};
 
+use self::lines::Lines;
+use self::page::Page;
+use self::recipe::Recipe;
 use crate::{Answer, Finding};
+
+/// GitHub takes 65,536 characters, and a byte count is never less. The rest is for the folds' own words.
+const COMMENT_BYTES: usize = 64_800;
+/// The most that a list or a table takes of a comment. Only hostile names make several reach it.
+const BLOCK_BYTES: [usize; 3] = [8_000, 2_000, 500];
+/// The page leaves the rest of a comment to the summary lines and the recipe.
+const PAGE_BYTES: usize = 30_000;
 
 /// A form of output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,16 +44,91 @@ pub enum Format {
 
 /// Writes an answer. In text and Markdown, tables that the answer does not bound itself have `top` rows at most.
 pub fn write(out: &mut impl Write, answer: &Answer, format: Format, top: usize) -> io::Result<()> {
-    let page = || match &answer.finding {
-        Finding::Digest(finding) => digest::page(answer, finding, top),
-        Finding::Comparison(finding) => runs::comparison_page(answer, finding, top),
-    };
+    let recipe = Recipe::of(answer, format, top);
     match format {
-        Format::Text { colour } => text::write(out, &page(), colour),
-        Format::Markdown => markdown::write(out, &page(), &answer.runs),
-        Format::Json => writeln!(out, "{}", inert_json(&serde_json::to_string_pretty(answer)?)),
+        Format::Text { .. } | Format::Markdown => write!(out, "{}", draw(answer, recipe)),
+        Format::Json => {
+            #[derive(serde::Serialize)]
+            struct Report<'a> {
+                #[serde(flatten)]
+                answer: &'a Answer,
+                verify: Vec<String>,
+            }
+            let report = Report { answer, verify: recipe.lines() };
+            writeln!(out, "{}", inert_json(&serde_json::to_string_pretty(&report)?))
+        }
         Format::Csv => csv::write(out, &serde_json::to_value(answer)?),
     }
+}
+
+/// Writes only what a comparison concludes, as plain text. A digest has no such part.
+pub fn write_verdict(out: &mut impl Write, answer: &Answer, colour: bool) -> io::Result<()> {
+    let mut page = Page::default();
+    if let Finding::Comparison(comparison) = &answer.finding {
+        verdict::add(&mut page, answer, comparison);
+    }
+    write!(out, "{}", text::draw(&page, colour))
+}
+
+/// The text or Markdown of an answer, and then its recipe.
+fn draw(answer: &Answer, mut recipe: Recipe) -> Lines {
+    let mut lines = draw_up_to_recipe(answer, &mut recipe);
+    if recipe.format != Format::Markdown {
+        recipe.lines().into_iter().for_each(|line| lines.firm(line));
+        return lines;
+    }
+    if recipe.fits {
+        lines.blank();
+        lines.firm("```text");
+        recipe.lines().into_iter().for_each(|line| lines.firm(line));
+        lines.firm("```");
+    }
+    markdown::close_fold(&mut lines);
+    lines
+}
+
+/// All of a report that `verify` draws again.
+pub(crate) fn draw_up_to_recipe(answer: &Answer, recipe: &mut Recipe) -> Lines {
+    const ADVICE: &str = "To check this report, save it and run";
+    const COMMAND: &str = "trace-digest verify REPORT TRACES";
+    let page = match &answer.finding {
+        Finding::Digest(finding) => digest::page(answer, finding, recipe.top),
+        Finding::Comparison(finding) => comparison::page(answer, finding, recipe.top),
+    };
+    let mut lines = match (recipe.format, &answer.finding) {
+        (Format::Text { colour }, _) => {
+            let mut lines = text::draw(&page, colour);
+            lines.blank();
+            lines.firm(format!("{ADVICE}: {COMMAND}"));
+            return lines;
+        }
+        (_, Finding::Comparison(_)) => draw_comment(&page, answer, recipe),
+        (_, Finding::Digest(_)) => {
+            let mut lines = markdown::draw(&page, usize::MAX);
+            summary_lines::add(&mut lines, &answer.runs, None);
+            lines
+        }
+    };
+    markdown::open_fold(&mut lines, "For reviewers");
+    lines.firm(match recipe.fits {
+        true => format!("{ADVICE} `{COMMAND}`. It reads the lines below."),
+        false => format!("The list of runs did not fit one comment, so `{COMMAND}` needs the `--json` report."),
+    });
+    lines
+}
+
+/// Draws what fits one comment. The choices are noted in the recipe, and a recipe that has them is obeyed.
+fn draw_comment(page: &Page, answer: &Answer, recipe: &mut Recipe) -> Lines {
+    let fits = |&bytes: &usize| markdown::draw(page, bytes).bytes() <= PAGE_BYTES;
+    let block_bytes = *recipe.block_bytes.get_or_insert_with(|| BLOCK_BYTES.into_iter().find(fits).unwrap_or(0));
+    let mut lines = markdown::draw(page, block_bytes);
+    if recipe.summary_lines.is_none() {
+        let room = COMMENT_BYTES.saturating_sub(lines.bytes());
+        let room = room.saturating_sub(recipe.fit(room.saturating_sub(summary_lines::LEAST_ROOM)));
+        recipe.summary_lines = Some(summary_lines::count_in(&answer.runs, room));
+    }
+    summary_lines::add(&mut lines, &answer.runs, recipe.summary_lines);
+    lines
 }
 
 /// Control characters, line breaks and changes of direction.

@@ -1,5 +1,7 @@
 //! A report as blocks of plain text, which the terminal and Markdown each draw in their own way.
 
+use std::ops::Range;
+
 use frametrace_format::Identity;
 
 use crate::Warning;
@@ -15,51 +17,103 @@ pub(super) enum Block {
     /// Labels and what they stand for.
     Facts(Vec<(&'static str, String)>),
     Warnings(Vec<String>),
+    /// Lesser remarks.
+    List(Vec<String>),
     Table(Table),
     /// A line under a table.
     Note(String),
+    /// Words that stand out, if any, and the clauses that follow them.
+    Paragraph(String, Vec<String>),
+    /// Folds away the blocks from here to the next fold.
+    Fold(&'static str),
 }
 
 pub(super) struct Table {
     pub title: String,
-    /// The figures' headings, then the texts'. Texts come last, so that no name can push a figure out of line.
-    pub figures: Vec<&'static str>,
-    pub texts: Vec<&'static str>,
+    pub headings: Vec<&'static str>,
+    /// The columns that are aligned to the right.
+    pub figures: Range<usize>,
     pub rows: Vec<Vec<String>>,
+}
+
+/// What of a block can still be computed from a trace that was shrunk.
+pub(super) enum Firm {
+    All,
+    /// For each row, fact or paragraph, this many cells or clauses from the left. Rows beyond the list have none.
+    Cells(Vec<usize>),
+}
+
+impl Firm {
+    pub const NONE: Self = Self::Cells(Vec::new());
+
+    pub fn cells(&self, row: usize) -> usize {
+        match self {
+            Self::All => usize::MAX,
+            Self::Cells(counts) => counts.get(row).copied().unwrap_or(0),
+        }
+    }
 }
 
 #[derive(Default)]
 pub(super) struct Page {
-    pub blocks: Vec<Block>,
+    pub blocks: Vec<(Block, Firm)>,
 }
 
 impl Page {
-    /// Adds a table, less the columns that say nothing, unless that leaves no figure.
+    pub fn push(&mut self, block: Block) {
+        self.blocks.push((block, Firm::All));
+    }
+
+    /// Adds blocks that rest on single spans, which shrinking folds.
+    pub fn on_spans(&mut self, add: impl FnOnce(&mut Self)) {
+        self.on_spans_if(true, add);
+    }
+
+    pub fn on_spans_if(&mut self, condition: bool, add: impl FnOnce(&mut Self)) {
+        let start = self.blocks.len();
+        add(self);
+        self.blocks[start..].iter_mut().filter(|_| condition).for_each(|(_, firm)| *firm = Firm::NONE);
+    }
+
+    /// Adds a table whose texts come last, so that no name can push a figure out of line.
     pub fn table(
         &mut self,
         title: impl Into<String>,
         (figures, texts): (&[&'static str], &[&'static str]),
         rows: impl IntoIterator<Item = Vec<String>>,
     ) {
-        fn those<T>(cells: impl IntoIterator<Item = T>, are_filled: &[bool]) -> Vec<T> {
+        self.labelled_table(title, [&[], figures, texts], rows.into_iter().map(|row| (row, usize::MAX)));
+    }
+
+    /// Adds a table of labels, figures and texts, less the columns that say nothing, unless that leaves no figure.
+    /// Each row comes with the number of its cells that are firm.
+    pub fn labelled_table(
+        &mut self,
+        title: impl Into<String>,
+        headings @ [labels, figures, _]: [&[&'static str]; 3],
+        rows: impl IntoIterator<Item = (Vec<String>, usize)>,
+    ) {
+        fn those<T>(cells: Vec<T>, are_filled: &[bool]) -> Vec<T> {
             cells.into_iter().zip(are_filled).filter_map(|(cell, &is_filled)| is_filled.then_some(cell)).collect()
         }
-        let rows = Vec::from_iter(rows);
-        let is_filled = |column: usize| rows.iter().any(|row| !matches!(&*row[column], "" | UNKNOWN));
-        let filled: Vec<_> = (0..figures.len() + texts.len()).map(is_filled).collect();
-        let table = Table {
-            title: title.into(),
-            figures: those(figures.iter().copied(), &filled),
-            texts: those(texts.iter().copied(), &filled[figures.len()..]),
-            rows: rows.into_iter().map(|row| those(row, &filled)).collect(),
-        };
-        if !table.figures.is_empty() {
-            self.blocks.push(Block::Table(table));
+        let (headings, rows) = (headings.concat(), Vec::from_iter(rows));
+        let is_filled = |column: usize| rows.iter().any(|(row, _)| !matches!(&*row[column], "" | UNKNOWN));
+        let filled = Vec::from_iter((0..headings.len()).map(is_filled));
+        let kept_of = |columns: usize| filled.iter().take(columns).filter(|&&is_filled| is_filled).count();
+        let (rows, firm) = rows.into_iter().map(|(row, firm)| (those(row, &filled), kept_of(firm))).unzip();
+        let figures = kept_of(labels.len())..kept_of(labels.len() + figures.len());
+        if !figures.is_empty() {
+            let table = Table { title: title.into(), headings: those(headings, &filled), figures, rows };
+            self.blocks.push((Block::Table(table), Firm::Cells(firm)));
         }
     }
 
     pub fn note(&mut self, text: impl Into<String>) {
-        self.blocks.push(Block::Note(text.into()));
+        self.push(Block::Note(text.into()));
+    }
+
+    pub fn sentence(&mut self, text: impl Into<String>) {
+        self.push(Block::Paragraph(String::new(), vec![text.into()]));
     }
 
     /// Says how many of `count` rows a table of `shown` left out.
@@ -69,25 +123,49 @@ impl Page {
         }
     }
 
-    pub fn warnings(&mut self, warnings: &[Warning]) {
-        let mut texts: Vec<_> =
-            warnings.iter().take(WARNINGS_SHOWN).map(|warning| cut(&warning.to_string(), 400)).collect();
-        if warnings.len() > WARNINGS_SHOWN {
-            texts.push(format!("there are {} more warnings, which --json lists", warnings.len() - WARNINGS_SHOWN));
+    /// Adds warnings as one kind of block.
+    pub fn warnings<'a>(&mut self, block: fn(Vec<String>) -> Block, warnings: impl IntoIterator<Item = &'a Warning>) {
+        let mut warnings = warnings.into_iter();
+        let mut texts = Vec::from_iter(warnings.by_ref().take(WARNINGS_SHOWN).map(|it| cut(&it.to_string(), 400)));
+        if let more @ 1.. = warnings.count() {
+            texts.push(format!("there are {more} more warnings, which --json lists"));
         }
         if !texts.is_empty() {
-            self.blocks.push(Block::Warnings(texts));
+            self.push(block(texts));
         }
     }
+}
+
+/// The warning itself, without the side or the group that it is about.
+pub(super) fn bare(warning: &Warning) -> &Warning {
+    match warning {
+        Warning::OnSide { warning, .. } | Warning::InGroup { warning, .. } => bare(warning),
+        _ => warning,
+    }
+}
+
+/// Whether it is about the files around the runs. A reviewer does not have those, so these stand apart from the rest.
+pub(crate) fn is_about_files(warning: &Warning) -> bool {
+    use Warning::{HitchesSetAside, InFile, TornLines};
+    matches!(bare(warning), InFile { .. } | TornLines(_) | HitchesSetAside(_))
 }
 
 /// A time, to about four digits.
 pub(super) fn figure(value: impl Into<Option<f64>>) -> String {
     match value.into().filter(|value| value.is_finite()) {
         None => UNKNOWN.to_owned(),
+        Some(value) if value.abs() >= 1e15 => format!("{value:.2e}"),
         Some(value) if value.abs() < 10.0 => format!("{value:.3}"),
         Some(value) if value.abs() < 100.0 => format!("{value:.2}"),
         Some(value) => format!("{value:.1}"),
+    }
+}
+
+/// A level, which may be a count.
+pub(super) fn amount(value: Option<f64>) -> String {
+    match value {
+        Some(value) if value.fract() == 0.0 && value.abs() < 1e15 => format!("{:.0}", value + 0.0),
+        _ => figure(value),
     }
 }
 
@@ -99,7 +177,7 @@ pub(super) fn shortened(name: &str) -> String {
     cut(name, NAME_CHARS_SHOWN)
 }
 
-fn cut(text: &str, characters: usize) -> String {
+pub(super) fn cut(text: &str, characters: usize) -> String {
     text.char_indices().nth(characters).map_or(text.to_owned(), |(end, _)| format!("{}...", &text[..end]))
 }
 

@@ -1,44 +1,16 @@
-//! Pages and tables about several runs or intervals.
+//! Tables about several runs or intervals.
 
 use frametrace_format::FrameTimes;
 
-use super::page::{Block, Page, bars, described, figure, percent, shortened, some_of};
-use crate::{Answer, BoundBy, Comparison, Interval, IntervalTable, Metric, PhaseMeasure, RunRow};
+use super::page::{Block, Page, bars, figure, percent, shortened, some_of};
+use crate::{Answer, BoundBy, Interval, IntervalTable, RunRow};
 
 /// Of a longer list, the newest rows are shown.
 const ROWS_SHOWN: usize = 60;
 
-pub(super) fn comparison_page(answer: &Answer, comparison: &Comparison, top: usize) -> Page {
-    let mut page = Page::default();
-    let side = |side: &str| {
-        let runs: Vec<_> = answer.runs.iter().filter(|run| run.side == Some(side)).collect();
-        let files = match runs[..] {
-            [only] => only.file.clone(),
-            _ => format!("the medians of {} runs", runs.len()),
-        };
-        runs.first().map_or(String::new(), |run| described(&files, run.identity.as_ref(), run.window.as_deref()))
-    };
-    let verdict = format!("{:?}", comparison.verdict).to_lowercase();
-    page.blocks.push(Block::Facts(vec![("Base", side("base")), ("Change", side("change")), ("Verdict", verdict)]));
-    page.warnings(&comparison.warnings);
-
-    let row = |metric: &Metric| {
-        let difference =
-            metric.change_pct.map_or("n/a".to_owned(), |pct| format!("{:+.1}%", (pct * 10.0).round() / 10.0 + 0.0));
-        vec![figure(metric.base), figure(metric.change), difference, shortened(&metric.name)]
-    };
-    let figures = ["base", "change", "difference"];
-    page.table("Frames, ms", (&figures, &["figure"]), comparison.metrics.iter().map(row));
-    let title = match comparison.phase_measure {
-        PhaseMeasure::SelfMsPerFrame => "Phases, self ms per frame",
-        PhaseMeasure::TotalMsPerFrame => "Phases, total ms per frame",
-        PhaseMeasure::SelfMs => "Phases, self ms in all",
-    };
-    page.table(title, (&figures, &["name"]), comparison.phases.iter().take(top).map(row));
-    page.remainder(comparison.phases.len(), top);
-    add_runs(&mut page, &answer.runs);
-    add_intervals(&mut page, answer.intervals.as_ref(), top);
-    page
+/// Whether no run was cut into parts. Shrinking keeps the totals of a whole run only.
+pub(crate) fn has_whole_runs(answer: &Answer) -> bool {
+    answer.options.ranges == [None; 2] && !answer.options.compare.is_paired
 }
 
 fn percentiles(times: Option<FrameTimes>) -> [String; 4] {
@@ -55,21 +27,29 @@ pub(super) fn bound_name(bound: BoundBy) -> &'static str {
     }
 }
 
-pub(super) fn add_runs(page: &mut Page, runs: &[RunRow]) {
-    let row = |run: &RunRow| {
-        let build = run.side.map_or(run.build.to_string(), str::to_owned);
+pub(super) fn add_runs(page: &mut Page, answer: &Answer) {
+    let runs = &answer.runs;
+    let first_of_change = runs.iter().take_while(|run| run.side != Some("change")).count();
+    let row = |(index, run): (usize, &RunRow)| {
+        // Counted within the side, as an odd run's warning does.
+        let number = 1 + index.checked_sub(first_of_change).unwrap_or(index);
+        let mut cells = vec![run.side.map_or(String::new(), |side| format!("{side} {number}")), run.frames.to_string()];
+        cells.extend(percentiles(run.frame_ms));
+        let firm = cells.len() + usize::from(has_whole_runs(answer));
+        cells.push(figure(run.gpu_busy_ms_per_present));
+        let is_sided = run.side.is_some();
         let texts = [
             bound_name(run.bound_by),
-            &build,
+            &if is_sided { String::new() } else { run.build.to_string() },
             run.commit.as_deref().unwrap_or_default(),
-            run.window.as_deref().unwrap_or(&run.file),
+            run.window.as_deref().unwrap_or(if is_sided { "" } else { &run.file }),
         ];
-        let figures = [run.frames.to_string()].into_iter().chain(percentiles(run.frame_ms));
-        figures.chain([figure(run.gpu_busy_ms_per_present)]).chain(texts.map(shortened)).collect()
+        cells.extend(texts.map(shortened));
+        (cells, firm)
     };
-    let headings =
-        (&["frames", "p50", "p90", "p99", "max", "GPU busy"][..], &["bound by", "build", "commit", "window"][..]);
-    page.table("Runs, ms", headings, runs[runs.len().saturating_sub(ROWS_SHOWN)..].iter().map(row));
+    let figures = ["frames", "p50", "p90", "p99", "max", "GPU busy"];
+    let rows = runs.iter().enumerate().skip(runs.len().saturating_sub(ROWS_SHOWN)).map(row);
+    page.labelled_table("Runs, ms", [&["run"], &figures, &["bound by", "build", "commit", "window"]], rows);
     note_earlier(page, runs.len());
 }
 
@@ -114,7 +94,6 @@ pub(super) fn add_intervals(page: &mut Page, table: Option<&IntervalTable>, top:
         format!("{} up to {} ms", bars(values.iter().map(|value| value.map(|value| value / highest))), figure(highest))
     };
     let p99 = trend(|interval| interval.frame_ms.map(|times| times.p99));
-    page.blocks
-        .push(Block::Facts(vec![("p99", p99), ("GPU busy", trend(|interval| interval.gpu_busy_ms_per_present))]));
+    page.push(Block::Facts(vec![("p99", p99), ("GPU busy", trend(|interval| interval.gpu_busy_ms_per_present))]));
     super::digest::add_counters(page, &table.interval_counters, top);
 }

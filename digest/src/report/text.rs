@@ -1,57 +1,53 @@
 //! A page for a terminal.
 
-use std::io::{self, Write};
-
 use anstyle::{AnsiColor, Style};
 
-use super::page::{Block, Page, Table};
+use super::lines::{Lines, aligned};
+use super::page::{Block, Page};
 use super::printable;
 
-pub(super) fn write(out: &mut impl Write, page: &Page, colour: bool) -> io::Result<()> {
+pub(super) fn draw(page: &Page, colour: bool) -> Lines {
     let styles = [Style::new().bold(), Style::new().dimmed(), AnsiColor::Yellow.on_default()];
     let [bold, dim, yellow] = styles.map(|style| if colour { style } else { Style::new() });
-    for (index, block) in page.blocks.iter().enumerate() {
-        if index > 0 && !matches!((block, &page.blocks[index - 1]), (Block::Note(_), Block::Table(_) | Block::Note(_)))
-        {
-            writeln!(out)?;
+    let styled = |style: Style, text: &str| format!("{style}{}{style:#}", printable(text));
+    let (mut lines, mut takes_note) = (Lines::default(), false);
+    for (block, firm) in &page.blocks {
+        if !(takes_note && matches!(block, Block::Note(_))) {
+            lines.blank();
         }
+        takes_note = matches!(block, Block::Table(_) | Block::Note(_));
         match block {
-            Block::Title(title) => writeln!(out, "{bold}{}{bold:#}", printable(title))?,
+            Block::Title(title) => lines.clauses(&[styled(bold, title)], firm.cells(0)),
             Block::Facts(facts) => {
                 let width = facts.iter().map(|(label, _)| label.len()).max().unwrap_or(0);
-                for (label, text) in facts {
-                    writeln!(out, "{bold}{label:width$}{bold:#}  {}", printable(text))?;
+                for (row, (label, text)) in facts.iter().enumerate() {
+                    lines.clauses(&[format!("{bold}{label:width$}{bold:#}  {}", printable(text))], firm.cells(row));
                 }
             }
-            Block::Warnings(texts) => {
-                texts.iter().try_for_each(|text| writeln!(out, "{yellow}warning:{yellow:#} {}", printable(text)))?;
+            Block::Warnings(texts) | Block::List(texts) => {
+                let start =
+                    if matches!(block, Block::List(_)) { styled(dim, "note:") } else { styled(yellow, "warning:") };
+                for (row, text) in texts.iter().enumerate() {
+                    lines.clauses(&[format!("{start} {}", printable(text))], firm.cells(row));
+                }
             }
             Block::Table(table) => {
-                writeln!(out, "{bold}{}{bold:#}", printable(&table.title))?;
-                let mut lines = lines(table).into_iter();
-                writeln!(out, "{dim}{}{dim:#}", lines.next().unwrap_or_default())?;
-                lines.try_for_each(|line| writeln!(out, "{line}"))?;
+                lines.table_title(table, styled(bold, &table.title), firm);
+                for (index, row) in aligned(table, printable).into_iter().enumerate() {
+                    let style = if index == 0 { dim } else { Style::new() };
+                    let indent = |column| if column == 0 { "  " } else { " " };
+                    let cell = |(column, cell)| format!("{}{style}{cell}{style:#}", indent(column));
+                    let cells = Vec::from_iter(row.into_iter().enumerate().map(cell));
+                    lines.row(&cells, table, firm.cells(index.saturating_sub(1)));
+                }
             }
-            Block::Note(text) => writeln!(out, "  {dim}{}{dim:#}", printable(text))?,
+            Block::Note(text) => lines.clauses(&[format!("  {}", styled(dim, text))], firm.cells(0)),
+            Block::Paragraph(lead, clauses) => {
+                let lead = if lead.is_empty() { String::new() } else { styled(bold, lead) };
+                lines.paragraph(lead, clauses.iter().map(|clause| printable(clause)), firm.cells(0));
+            }
+            Block::Fold(_) => {}
         }
     }
-    Ok(())
-}
-
-/// The headings, then the rows.
-fn lines(table: &Table) -> Vec<String> {
-    let headings: Vec<_> = table.figures.iter().chain(&table.texts).map(|&heading| heading.to_owned()).collect();
-    let cells = |row: &Vec<String>| Vec::from_iter(row.iter().map(|cell| printable(cell)));
-    let rows: Vec<_> = [&headings].into_iter().chain(&table.rows).map(cells).collect();
-    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
-    let widths: Vec<_> = (0..headings.len()).map(width).collect();
-    let line = |row: &Vec<String>| {
-        let padded =
-            row.iter().zip(&widths).enumerate().map(|(column, (cell, &width))| match column < table.figures.len() {
-                true => format!("  {cell:>width$}"),
-                false => format!("  {cell:width$}"),
-            });
-        String::from_iter(padded).trim_end().to_owned()
-    };
-    rows.iter().map(line).collect()
+    lines
 }

@@ -112,7 +112,7 @@ fn markdown_carries_the_summary_line_and_says_when_the_bot_will_refuse_it() {
         for flags in [&["--markdown"][..], &["--markdown", path.to_str().unwrap()]] {
             let text = text_with(&path, flags);
             assert!(text.lines().any(|candidate| candidate == line));
-            assert_eq!(text.contains("AnyPS5's bot will refuse"), gpu_busy.is_none());
+            assert_eq!(text.contains("GPU busy was not measured, so AnyPS5's bot will refuse"), gpu_busy.is_none());
             assert!(!text.contains(folder.path().to_str().unwrap()));
         }
     }

@@ -1,0 +1,208 @@
+//! The page of two builds: what a reviewer needs first, then the evidence, then what is folded away.
+
+use super::page::{Block, Page, amount, bare, described, figure, is_about_files, shortened};
+use super::runs::{add_intervals, add_runs, has_whole_runs};
+use super::verdict::{self, interval, interval_pct, label, level_name, signed, signed_pct, verdict_name};
+use crate::compare::SIDE_NAMES;
+use crate::{Answer, Basis, Cause, Comparison, Group, Level, Metric, PhaseMeasure, Shift, Warning};
+
+const FIGURES: [&str; 4] = ["base", "change", "difference", "interval"];
+
+/// Where a warning stands.
+#[derive(PartialEq)]
+enum Place {
+    BeforeVerdict,
+    AfterVerdict,
+    Folded,
+    FoldedApart,
+}
+
+fn place(warning: &Warning) -> Place {
+    use Warning::{ContextDiffers, OddRun, OfArms, OfLevels, TooFewFramesToCompare, Unpaired};
+    match bare(warning) {
+        ContextDiffers { .. } | Unpaired { .. } => Place::BeforeVerdict,
+        OddRun { .. } | TooFewFramesToCompare | OfLevels(_) | OfArms(_) => Place::AfterVerdict,
+        _ if is_about_files(warning) => Place::FoldedApart,
+        _ => Place::Folded,
+    }
+}
+
+pub(super) fn page(answer: &Answer, comparison: &Comparison, top: usize) -> Page {
+    let mut page = Page::default();
+    let placed = |wanted: Place| comparison.warnings.iter().filter(move |warning| place(warning) == wanted);
+    let is_whole = has_whole_runs(answer);
+    page.push(Block::Title(title(answer)));
+    page.warnings(Block::Warnings, placed(Place::BeforeVerdict));
+    verdict::add(&mut page, answer, comparison);
+    page.warnings(Block::List, placed(Place::AfterVerdict));
+    add_groups(&mut page, &comparison.groups, is_whole);
+    add_metrics(&mut page, format!("Times in ms, from {}", extent(answer, comparison)), comparison, is_whole);
+    page.on_spans(|page| {
+        add_causes(page, "Causes, ms per frame".to_owned(), comparison, top);
+        add_levels(page, "Memory and counters".to_owned(), &comparison.levels, top);
+    });
+
+    page.push(Block::Fold("Phases, runs and notes"));
+    for group in comparison.groups.iter().take(top) {
+        let (name, comparison) = (group_name(group), &group.comparison);
+        add_metrics(&mut page, format!("Times in ms: {name}"), comparison, is_whole);
+        page.on_spans(|page| {
+            add_causes(page, format!("Causes, ms per frame: {name}"), comparison, top);
+            add_levels(page, format!("Memory and counters: {name}"), &comparison.levels, top);
+        });
+    }
+    page.remainder(comparison.groups.len(), top);
+    page.on_spans_if(!is_whole, |page| add_phases(page, comparison, top));
+    add_sides(&mut page, answer);
+    add_runs(&mut page, answer);
+    add_intervals(&mut page, answer.intervals.as_ref(), top);
+    page.on_spans(|page| {
+        page.warnings(Block::List, placed(Place::Folded));
+        page.warnings(Block::List, placed(Place::FoldedApart));
+    });
+    page
+}
+
+fn title(answer: &Answer) -> String {
+    let first = |side| answer.runs.iter().find(|run| run.side == Some(side));
+    let names = match SIDE_NAMES.map(first) {
+        [Some(base), Some(change)] => match (&base.commit, &change.commit) {
+            (Some(base), Some(change)) if base != change => [base, change],
+            _ => [&base.file, &change.file],
+        },
+        _ => return "Performance of arm B (change) against arm A (base)".to_owned(),
+    };
+    format!("Performance of {} (change) against {} (base)", shortened(names[1]), shortened(names[0]))
+}
+
+/// How much was measured.
+fn extent(answer: &Answer, comparison: &Comparison) -> String {
+    let noun = if comparison.basis == Basis::Blocks { "block" } else { "run" };
+    let counted = |count: usize| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+    let samples = match (comparison.samples.base, comparison.samples.change) {
+        (base, change) if base == change => format!("{} a side", counted(base)),
+        (base, change) => format!("{} of the base and {change} of the change", counted(base)),
+    };
+    let seconds = |side: usize| answer.options.ranges[side].map_or("all".to_owned(), |range| range.to_string());
+    match answer.options.ranges {
+        [None, None] => samples,
+        [base, change] if base == change => format!("{samples}, seconds {}", seconds(0)),
+        _ => format!("{samples}, seconds {} and {}", seconds(0), seconds(1)),
+    }
+}
+
+fn add_sides(page: &mut Page, answer: &Answer) {
+    let fact = |(label, side)| {
+        let run = answer.runs.iter().find(|run| run.side == Some(side))?;
+        Some((label, described(&shortened(&run.file), run.identity.as_ref(), None)))
+    };
+    let labels = ["Base's first run", "Change's first run"];
+    let facts = Vec::from_iter(labels.into_iter().zip(SIDE_NAMES).filter_map(fact));
+    if !facts.is_empty() {
+        page.push(Block::Facts(facts));
+    }
+}
+
+fn figures(metric: &Metric) -> Vec<String> {
+    vec![figure(metric.base), figure(metric.change), signed_pct(metric.change_pct), interval_pct(metric.interval_pct)]
+}
+
+fn add_metrics(page: &mut Page, title: String, comparison: &Comparison, is_whole: bool) {
+    let row = |metric: &Metric| {
+        let untested = if metric.base.or(metric.change).is_some() { "not tested" } else { "not measured" };
+        let verdict = metric.interval_pct.map_or(untested, |_| verdict_name(metric.verdict));
+        let cells = [vec![label(metric)], figures(metric), vec![verdict.to_owned()]].concat();
+        (cells, verdict::firm_cells(metric, comparison, is_whole))
+    };
+    page.labelled_table(title, [&["figure"], &FIGURES, &["verdict"]], comparison.metrics.iter().map(row));
+}
+
+fn group_name(group: &Group) -> String {
+    let known = [&group.title, &group.machine].into_iter().filter(|text| !text.is_empty());
+    Some(Vec::from_iter(known.map(|text| shortened(text))).join(" on "))
+        .filter(|name| !name.is_empty())
+        .unwrap_or("unnamed".to_owned())
+}
+
+fn add_groups(page: &mut Page, groups: &[Group], is_whole: bool) {
+    let row = |group: &Group| {
+        let comparison = &group.comparison;
+        let lead = verdict::leading(comparison).first().copied();
+        let runs = format!("{} and {}", comparison.samples.base, comparison.samples.change);
+        let mut cells = vec![shortened(&group.title), shortened(&group.machine), runs];
+        let named = cells.len();
+        let provisional = if comparison.provisional { " (provisional)" } else { "" };
+        cells.push(verdict_name(comparison.verdict).to_owned() + provisional);
+        cells.push(lead.map(label).unwrap_or_default());
+        cells.extend(lead.map_or(vec![String::new(); FIGURES.len()], figures));
+        let firm = match verdict::firm_clauses(comparison, is_whole) {
+            0 => named,
+            1 => cells.len() - 1,
+            _ => cells.len(),
+        };
+        let cause = comparison.causes.first().map(|cause| format!("first cause: {}", shortened(&cause.name)));
+        cells.push(verdict::bound(comparison).or(cause).unwrap_or_default());
+        (cells, firm)
+    };
+    let labels = ["title", "machine", "runs", "verdict", "figure"];
+    page.labelled_table("By title and machine, ms", [&labels, &FIGURES, &["remark"]], groups.iter().map(row));
+}
+
+fn add_causes(page: &mut Page, title: String, comparison: &Comparison, top: usize) {
+    let row = |cause: &Cause| {
+        let cells = vec![
+            shortened(&cause.name),
+            shortened(&cause.thread),
+            figure(cause.base_ms),
+            figure(cause.change_ms),
+            signed(cause.ms_per_frame, 3, f64::round),
+            interval(cause.interval_ms, 3, ""),
+        ];
+        (cells, 0)
+    };
+    page.labelled_table(title, [&["cause", "thread"], &FIGURES, &[]], comparison.causes.iter().take(top).map(row));
+    page.remainder(comparison.causes.len(), top);
+    if comparison.causes.is_empty() && comparison.groups.is_empty() && comparison.verdict.is_difference() {
+        page.sentence("No cause is named: the runs show no single piece of work that changed by more than its noise.");
+    }
+}
+
+fn add_levels(page: &mut Page, title: String, levels: &[Level], top: usize) {
+    let row = |level: &&Level| {
+        let verdict = match (level.is_worse, level.verdict) {
+            (Some(true), _) => "worse",
+            (Some(false), _) => "better",
+            (None, Shift::Higher) => "higher",
+            (None, Shift::Lower) => "lower",
+            (None, Shift::Inconclusive) => level.interval.map_or("not tested", |_| "inconclusive"),
+        };
+        let decimals = |[low, high]: [f64; 2]| if low.abs().max(high.abs()) < 10.0 { 2 } else { 0 };
+        let cells = vec![
+            level_name(level),
+            level.unit.clone(),
+            amount(level.base),
+            amount(level.change),
+            signed_pct(level.change_pct),
+            level
+                .interval
+                .map_or(String::new(), |ends| format!("{} {}", interval(ends, decimals(ends), ""), level.unit)),
+            verdict.to_owned(),
+        ];
+        (cells, 0)
+    };
+    let mut levels = Vec::from_iter(levels);
+    levels.sort_by_key(|level| (level.is_worse != Some(true), level.verdict == Shift::Inconclusive));
+    page.labelled_table(title, [&["figure", "unit"], &FIGURES, &["verdict"]], levels.iter().take(top).map(row));
+    page.remainder(levels.len(), top);
+}
+
+fn add_phases(page: &mut Page, comparison: &Comparison, top: usize) {
+    let title = match comparison.phase_measure {
+        PhaseMeasure::SelfMsPerFrame => "Phases, self ms per frame",
+        PhaseMeasure::TotalMsPerFrame => "Phases, total ms per frame",
+        PhaseMeasure::SelfMs => "Phases, self ms in all",
+    };
+    let row = |phase: &Metric| ([vec![shortened(&phase.name)], figures(phase)].concat(), usize::MAX);
+    page.labelled_table(title, [&["phase"], &FIGURES, &[]], comparison.phases.iter().take(top).map(row));
+    page.remainder(comparison.phases.len(), top);
+}
