@@ -189,8 +189,11 @@ fn an_interruption_keeps_the_finished_runs() {
 fn a_run_without_one_clear_recording_fails_with_the_cause() {
     let bench = Bench::new();
     saved(bench.0.path(), "idle.json", r#"[{"ph":"X","name":"load","ts":0,"dur":5}]"#);
+    let whole = fs::read(bench.path("prepared/a1/trace-a1.json.gz")).unwrap();
+    saved(bench.0.path(), "cut.json.gz", &whole[..whole.len() / 2]);
     for (base, flags, cause) in [
-        ("true", &[][..], "left no trace"),
+        ("cp cut.json.gz \"$FRAMETRACE_DIR\"", &[][..], "before its window closed"),
+        ("true", &[], "left no trace"),
         ("./missing", &[], "127"),
         ("cp idle.json \"$FRAMETRACE_DIR\"", &[], "no whole frame"),
         ("play a; play b", &["--wait-for-exit"], "several processes"),

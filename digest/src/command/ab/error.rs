@@ -56,6 +56,8 @@ pub enum Fault {
     Timeout(Duration),
     #[error("it exited before the program that it started; make it wait for the program")]
     LeftProgramRunning,
+    #[error("the program crashed or was killed before its window closed, though the command's status was 0")]
+    DiedInWindow,
     #[error("it left no trace")]
     NoTrace,
     #[error("it recorded no whole frame outside a hitch")]

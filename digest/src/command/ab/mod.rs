@@ -17,7 +17,7 @@ use std::time::Duration;
 
 use clap::builder::NonEmptyStringValueParser;
 use clap::value_parser;
-use trace_digest::{Answer, DigestOptions, RunRow};
+use trace_digest::{Answer, DigestOptions, RunRow, Sample};
 
 use self::display::Display;
 pub use self::error::Error;
@@ -116,7 +116,7 @@ impl Arguments {
 }
 
 /// What reading the two folders would give.
-fn answer(samples: [Vec<trace_digest::Sample>; 2], files: [Vec<PathBuf>; 2], options: &DigestOptions) -> Answer {
+fn answer(samples: [Vec<Sample>; 2], files: [Vec<PathBuf>; 2], options: &DigestOptions) -> Answer {
     let (mut rows, mut ordered) = (Vec::new(), [Vec::new(), Vec::new()]);
     for (side, (samples, files)) in samples.into_iter().zip(files).enumerate() {
         let mut runs =

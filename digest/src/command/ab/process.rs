@@ -53,7 +53,6 @@ impl Supervisor {
         if self.is_interrupted.load(SeqCst) {
             return Ok(Ending::Interrupted);
         }
-        sys::end_with_us(&mut command);
         let mut child = command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log).spawn()?;
         let start = Instant::now();
         let ending = loop {

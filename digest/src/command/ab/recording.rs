@@ -79,7 +79,12 @@ fn measured(mut runs: Vec<Run>) -> Result<Run, Fault> {
 }
 
 fn closes_window(line: &Summary) -> bool {
-    line.interval_start_s.is_none() && !line.cut_short && line.window.spec != "until exit"
+    line.interval_start_s.is_none() && !line.cut_short && has_end(&line.window.spec)
+}
+
+/// Whether a window closes by itself, and not only at exit.
+pub fn has_end(window_spec: &str) -> bool {
+    ["frames ", "seconds "].iter().any(|kind| window_spec.starts_with(kind))
 }
 
 /// Follows a running program's summary file. The recorder adds the window's line after it has finished the trace.

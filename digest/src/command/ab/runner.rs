@@ -12,7 +12,7 @@ use super::error::{Error, Fault};
 use super::folder::{Folder, Workplace};
 use super::process::{Ending, Supervisor};
 use super::recorder::Recorder;
-use super::recording::{Measurement, Recording, WindowWatch};
+use super::recording::{Measurement, Recording, WindowWatch, has_end};
 use super::schedule::{Runner, Turn};
 use super::{Arguments, SIDES, sys};
 
@@ -104,6 +104,10 @@ impl<'a> CommandRunner<'a> {
             }
             read => read,
         }?;
+        // A pipe or a script can hide a crash. Without a window, it looks the same as a program that ends by `_exit`.
+        if recording.is_cut_off && recording.sample.digest.window_spec.as_deref().is_some_and(has_end) {
+            return Err(Fault::DiedInWindow);
+        }
         let now = recording.sample.digest.identity.as_ref().map(|identity| identity.commit.clone()).unwrap_or_default();
         match self.builds[turn.side].replace(now.clone()) {
             Some(before) if before != now => Err(Fault::BuildChanged { before, now }),

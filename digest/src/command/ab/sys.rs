@@ -1,9 +1,9 @@
-//! What differs between systems: the shell, and how processes are adopted and asked to end.
+//! What differs between systems: the shell, and adopting processes.
 
 use std::ffi::OsStr;
 use std::process::Command;
 
-pub use self::own::{adopt_orphans, end_with_us, reap};
+pub use self::own::{adopt_orphans, reap};
 
 /// The words that run a command line.
 pub fn shell(line: &OsStr) -> [&OsStr; 3] {
@@ -20,20 +20,11 @@ pub fn shell_command(line: &OsStr) -> Command {
 
 #[cfg(target_os = "linux")]
 mod own {
-    use std::os::unix::process::CommandExt as _;
-    use std::process::Command;
-
-    use rustix::process::{self, Pid, Signal, WaitOptions};
+    use rustix::process::{self, Pid, WaitOptions};
 
     /// Makes us the parent of each process below us that loses its own, so that none gets away.
     pub fn adopt_orphans() {
         process::set_child_subreaper(Some(process::getpid())).ok();
-    }
-
-    /// For when we are killed outright.
-    pub fn end_with_us(command: &mut Command) {
-        // SAFETY: the child makes one system call, which allocates nothing, before it execs.
-        unsafe { command.pre_exec(|| Ok(process::set_parent_process_death_signal(Some(Signal::TERM))?)) };
     }
 
     /// Lets go of an adopted process, if it has ended.
@@ -48,6 +39,5 @@ mod own {
 #[cfg(not(target_os = "linux"))]
 mod own {
     pub fn adopt_orphans() {}
-    pub fn end_with_us(_: &mut std::process::Command) {}
     pub fn reap(_: u32) {}
 }
