@@ -51,7 +51,7 @@ impl Bench {
         saved(bench.0.path(), "play.sh", PLAY);
         for (side, frame_ms) in [("a", 10), ("b", 15)] {
             (1..=4).for_each(|run| {
-                bench.prepare(&format!("{side}{run}"), frame_ms * if run == 1 { 10 } else { 1 }, "one")
+                bench.prepare(&format!("{side}{run}"), frame_ms * if run == 1 { 10 } else { 1 }, "one");
             });
         }
         bench
