@@ -96,9 +96,10 @@ pub fn run(options: &Options) -> Result<ExitCode> {
         let (ours, others): (Vec<_>, Vec<_>) = appeared.iter().partition(|trace| is_written_by(trace, &processes));
         ours.iter().for_each(|trace| say(format_args!("wrote {}", trace.display())));
         let orphans = orphans::running();
-        if ours.is_empty() {
+        if appeared.is_empty() {
             let so_far = if orphans.is_empty() { "" } else { " so far" };
             say(format_args!("no trace was written{so_far}: {}", likely_reason(&command)));
+        } else if ours.is_empty() {
             // A child that links the recorder and uses no Vulkan is not on the layer's roll.
             others.iter().for_each(|trace| say(format_args!("{} is new, and may be another run's", trace.display())));
         }

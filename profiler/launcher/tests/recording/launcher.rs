@@ -45,6 +45,13 @@ fn a_bad_setting_is_refused_before_the_program_starts() {
 }
 
 #[test]
+fn a_trace_of_unknown_origin_is_named_and_not_called_missing() {
+    let sandbox = Sandbox::new();
+    let printed = succeed(&mut sandbox.trace_record(&["sh", "-c", r#"touch "$FRAMETRACE_DIR/trace-a-0.json.gz""#]));
+    assert!(printed.contains("trace-a-0.json.gz is new") && !printed.contains("no trace"), "{printed}");
+}
+
+#[test]
 fn the_layer_is_unpacked_where_only_the_user_can_reach() {
     let sandbox = Sandbox::new();
     let script = r#"stat -c %a "${XDG_CONFIG_DIRS%%:*}"; echo "${XDG_CONFIG_DIRS#*:}""#;
