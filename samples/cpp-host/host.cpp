@@ -35,7 +35,7 @@ void draw(bool needs_shader) {
     FRAMETRACE_SCOPE(timing, "Driver.Draw");
     if (needs_shader) compile_shader();
     FRAMETRACE_STAGE(timing, "prepare");
-    work(50);
+    work(FRAMETRACE_SWITCH("fast_record") ? 10 : 50);
     FRAMETRACE_STAGE(timing, "record");
 }
 

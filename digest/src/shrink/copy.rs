@@ -88,13 +88,14 @@ fn ids(capture: &Capture) -> (u32, Vec<u32>) {
 }
 
 fn header(capture: &Capture) -> Header {
-    capture.header.clone().unwrap_or_else(|| Header {
+    let header = capture.header.clone().unwrap_or_else(|| Header {
         frametrace: VERSION,
         window: capture.window_spec().unwrap_or_default().to_owned(),
         frame_source: IMPORTED.to_owned(),
         identity: capture.identity().cloned().unwrap_or_default(),
         ..Header::default()
-    })
+    });
+    Header { was_cut_off: header.was_cut_off || capture.is_cut_off(), ..header }
 }
 
 fn was_cut_short(capture: &Capture) -> bool {
@@ -134,6 +135,7 @@ fn summary(capture: &Capture) -> serde_json::Value {
             .chain(folded.map(|folded| (folded.name, folded.is_wait, folded.totals)))
     });
     summary.set_phases(spans.map(|(name, is_wait, totals)| (&capture.names[name], is_wait, totals)));
+    summary.set_ab_switch(header.ab_switch.as_deref());
     json!(summary)
 }
 
@@ -179,6 +181,9 @@ impl Copier<'_> {
         let at_ns = capture.frames.boundaries_ns.first().copied().unwrap_or_else(|| capture.extent_ns().start);
         for mark in carried.chain(gpu).chain(size_limit.map(|bytes| Mark::SizeLimit { bytes })) {
             self.writer.mark(0, at_ns, &mark)?;
+        }
+        for &pair in &capture.arms.pairs {
+            self.writer.mark(0, pair.base_ns[1].max(pair.change_ns[1]), &Mark::AbPair(pair))?;
         }
         // AnyPS5 tells of lost batches only in its summary. Once they are folded, a marker must say where they stop.
         let lost_batches =

@@ -19,6 +19,8 @@
 // Counts bytes into and out of a memory tag.
 #define FRAMETRACE_ALLOCATED(tag, bytes) ::frametrace::allocated(FRAMETRACE_STATIC_(FRAMETRACE_SITE(tag "")), bytes)
 #define FRAMETRACE_FREED(tag, bytes) ::frametrace::freed(FRAMETRACE_STATIC_(FRAMETRACE_SITE(tag "")), bytes)
+// Whether the change that this switch stands for is to run now. False unless FRAMETRACE_AB names it.
+#define FRAMETRACE_SWITCH(name) ::frametrace::is_on(FRAMETRACE_STATIC_(FRAMETRACE_SITE(name "")))
 
 #define FRAMETRACE_STATIC_(...) ([]() -> frametrace_site & { static frametrace_site site = __VA_ARGS__; return site; }())
 
@@ -43,6 +45,8 @@ inline void allocated(frametrace_site &tag, size_t bytes) noexcept {
 inline void freed(frametrace_site &tag, size_t bytes) noexcept {
     if (!is_off(tag)) frametrace_live_bytes(&tag, -static_cast<int64_t>(bytes));
 }
+
+inline bool is_on(frametrace_site &name) noexcept { return !is_off(name) && frametrace_switch(&name); }
 
 // A span that ends with its guard. Every member may be called whether or not it is being recorded.
 class Scope {

@@ -1,4 +1,4 @@
-//! Names, and the counters that need nothing else.
+//! Names, and the counters and switches that need nothing else.
 
 use std::cell::Cell;
 use std::ffi::{c_char, c_void};
@@ -6,9 +6,9 @@ use std::ptr;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use std::sync::atomic::{AtomicBool, AtomicPtr};
 
-use frametrace::{Counter, LiveBytes, Site, StageSite};
+use frametrace::{Counter, LiveBytes, Site, StageSite, Switch};
 
-/// The name of a scope, stage, counter or memory tag. Declare it static, with `FRAMETRACE_SITE("name")` or
+/// The name of a scope, stage, counter, memory tag or switch. Declare it static, with `FRAMETRACE_SITE("name")` or
 /// `FRAMETRACE_WAIT_SITE("name")`, and leave its fields alone.
 #[repr(C)]
 #[expect(missing_docs, reason = "C code only initialises them")]
@@ -26,6 +26,7 @@ pub(crate) struct Sites {
     pub stage: StageSite,
     counter: Counter,
     bytes: LiveBytes,
+    switch: Switch,
 }
 
 /// `None` when nothing is to be recorded.
@@ -63,8 +64,13 @@ unsafe fn create(site: *mut frametrace_site) -> Option<&'static Sites> {
         } else {
             (Site::work(name), StageSite::work(name))
         };
-        let sites =
-            Box::into_raw(Box::new(Sites { span, stage, counter: Counter::new(name), bytes: LiveBytes::new(name) }));
+        let sites = Box::into_raw(Box::new(Sites {
+            span,
+            stage,
+            counter: Counter::new(name),
+            bytes: LiveBytes::new(name),
+            switch: Switch::new(name),
+        }));
         let raced = AtomicPtr::from_ptr(&raw mut (*site).state).compare_exchange(
             ptr::null_mut(),
             sites.cast(),
@@ -93,4 +99,12 @@ pub unsafe extern "C" fn frametrace_live_bytes(tag: *mut frametrace_site, bytes:
         Some(sites) => sites.bytes.allocated(bytes as usize),
         None => {}
     }
+}
+
+/// Whether the change that this switch stands for is to run now, in place of the base. The answer changes only as a
+/// frame ends, and is always false unless `FRAMETRACE_AB` names the switch.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn frametrace_switch(name: *mut frametrace_site) -> bool {
+    // SAFETY: the site is valid.
+    unsafe { sites(name) }.is_some_and(|sites| sites.switch.is_on())
 }

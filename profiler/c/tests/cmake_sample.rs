@@ -69,6 +69,17 @@ fn a_host_in_cpp_and_its_plugin_in_c_write_one_trace() {
     assert_eq!(slices.filter(|slice| slice.ended_by.is_some()).count(), 1);
 }
 
+#[test]
+fn a_switch_in_cpp_is_heard_in_every_block() {
+    let dir = tempfile::tempdir().unwrap();
+    let variables = [("FRAMETRACE_AB", "fast_record"), ("FRAMETRACE_AB_FRAMES", "1:2")];
+    run(Command::new(BUILD.join("cpp-host")).env_clear().envs(variables).current_dir(&dir));
+    let (summary, _) = recording(&dir.path().join("summary.jsonl"));
+    let trace = dir.path().join(summary["trace"].as_str().unwrap());
+    let text = String::from_utf8(Command::new("gzip").arg("-dc").arg(trace).output().unwrap().stdout).unwrap();
+    assert_eq!(text.matches(r#""asked":true"#).count(), 8);
+}
+
 /// Records `tests/<name>.c`, linked with the static library, which must end within a minute.
 fn record_c_program(name: &str) -> (serde_json::Value, Capture) {
     let dir = tempfile::tempdir().unwrap();

@@ -123,4 +123,20 @@ pub enum Mark {
         /// One sentence.
         text: String,
     },
+    /// Two blocks of an in-run A/B have ended.
+    AbPair(ArmPair),
+}
+
+/// In an in-run A/B, each arm comes first in half of every so many pairs. A verdict takes at least as many.
+pub const PAIRS_PER_GROUP: usize = 8;
+
+/// Two neighbouring blocks of frames, one on each arm of a switch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
+pub struct ArmPair {
+    /// The start and end of the base's frames, less the settling ones.
+    pub base_ns: [i64; 2],
+    /// Likewise for the change.
+    pub change_ns: [i64; 2],
+    /// Whether the program asked for the arm in both blocks.
+    pub asked: bool,
 }

@@ -8,7 +8,7 @@ mod summary;
 mod union;
 mod writer;
 
-pub use event::{Argument, CounterUnit, EndedBy, Mark, Slice, Value, names};
+pub use event::{Argument, ArmPair, CounterUnit, EndedBy, Mark, PAIRS_PER_GROUP, Slice, Value, names};
 pub use fold::{Nesting, Totals};
 pub use percentile::{FrameTimes, percentile};
 pub use summary::{Identity, Summary, SummaryWindow, rounded_ms};

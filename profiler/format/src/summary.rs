@@ -113,6 +113,9 @@ pub struct Summary {
     pub frame_source: String,
     /// The program ended, or a limit was reached, before the window or interval did.
     pub cut_short: bool,
+    /// In a run with an in-run A/B, the switch whose two arms these figures mix.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ab_switch: Option<String>,
     /// Every span name's self time over all threads.
     pub phase_self_ms: BTreeMap<String, f64>,
     /// The span names that are declared waits.
@@ -128,6 +131,14 @@ pub struct Summary {
 }
 
 impl Summary {
+    /// Says that the run alternated a switch, if it did.
+    pub fn set_ab_switch(&mut self, switch: Option<&str>) {
+        self.ab_switch = switch.map(Into::into);
+        self.notes.extend(switch.map(|switch| {
+            format!("The summary's figures mix both arms of the switch {switch:?}. Only the trace tells them apart.")
+        }));
+    }
+
     /// Fills in the phases and waits from the threads' spans that ended in its frames, of which it must have some.
     /// Each item is a name, whether it is a wait, and totals; a name may come any number of times.
     pub fn set_phases<'a>(&mut self, spans: impl IntoIterator<Item = (&'a str, bool, Totals)>) {

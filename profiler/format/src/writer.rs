@@ -33,6 +33,12 @@ pub struct Header {
     pub frame_source: String,
     /// Spans shorter than this are folded.
     pub fold_below_ns: u64,
+    /// The switch that an in-run A/B alternates.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ab_switch: Option<String>,
+    /// Whether this is a whole copy of a trace that ended early, as a killed program's does.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub was_cut_off: bool,
     /// What ran, as far as it was known when the window opened.
     pub identity: Identity,
 }

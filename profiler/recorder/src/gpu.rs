@@ -20,9 +20,10 @@ pub fn claim() -> bool {
 /// Ends a frame, unless a source that outranks this one has ended any.
 #[inline]
 pub fn frame(source: FrameSource) {
-    if !Mode::Off.is_current()
-        && let Some(table) = owner::table()
-    {
+    if Mode::Off.is_current() {
+        // Recording may have stopped in the middle of a block.
+        crate::engine::ARMS.return_to_base();
+    } else if let Some(table) = owner::table() {
         (table.frame)(source);
     }
 }

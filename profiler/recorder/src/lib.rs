@@ -25,6 +25,7 @@ pub mod settings;
 mod signal;
 mod site;
 mod span;
+mod switch;
 mod sys;
 mod table;
 #[cfg(feature = "tracing")]
@@ -36,6 +37,7 @@ pub use run::{frame, is_armed, name_thread, note, now_ns, set_build, set_resolut
 pub use signal::Signal;
 pub use site::{Site, StageSite};
 pub use span::{Span, Value};
+pub use switch::Switch;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/instrumenting.md")]

@@ -33,6 +33,13 @@ impl Window {
     }
 }
 
+/// The frames of one block of an in-run A/B.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct BlockLength {
+    pub settling: u64,
+    pub measured: u64,
+}
+
 pub(crate) fn seconds(ns: u64) -> f64 {
     ns as f64 / 1e9
 }
@@ -45,6 +52,8 @@ pub struct Settings {
     pub(crate) summary_every_ns: Option<u64>,
     pub(crate) hitch_ns: Option<u64>,
     pub(crate) hitch_files: u64,
+    pub(crate) ab_switch: Option<String>,
+    pub(crate) ab_block: Option<BlockLength>,
     pub(crate) dir: PathBuf,
     pub(crate) build: Option<String>,
     pub(crate) fold_below_ns: u64,
@@ -70,6 +79,7 @@ impl Settings {
         let trigger = variables.either("TRIGGER_FILE");
         let every = variables.either("SUMMARY_EVERY");
         let hitch = variables.own("FRAMETRACE_HITCH_MS");
+        let (ab, ab_block) = (variables.own("FRAMETRACE_AB"), variables.own("FRAMETRACE_AB_FRAMES"));
         let bench = variables.anyps5("APS5_TRACE_BENCH");
         if let Some(bench) = bench.as_ref().filter(|bench| bench.value != "1" || every.is_none()) {
             return Err(bench.error("must be 1, and needs APS5_TRACE_SUMMARY_EVERY"));
@@ -77,13 +87,18 @@ impl Settings {
         if let Some(trigger) = trigger.as_ref().filter(|trigger| trigger.is_anyps5() && window.is_none()) {
             return Err(trigger.error("needs APS5_TRACE_FRAMES or APS5_TRACE_SECONDS"));
         }
-        let requests =
-            [window.as_ref().map(|(variable, _)| variable), trigger.as_ref(), every.as_ref(), hitch.as_ref()];
+        let requests = [
+            window.as_ref().map(|(variable, _)| variable),
+            trigger.as_ref(),
+            every.as_ref(),
+            hitch.as_ref(),
+            ab.as_ref(),
+        ];
         if switch.is_none() && requests.iter().all(Option::is_none) {
             return Ok(None);
         }
 
-        let records_until_exit = trigger.is_some() || (every.is_none() && hitch.is_none());
+        let records_until_exit = trigger.is_some() || ab.is_some() || (every.is_none() && hitch.is_none());
         let number = |name, unit, range| variables.own(name).map(|variable| variable.number(unit, range)).transpose();
         let events = variables.either("EVENTS").map(|events| events.whole(1, 4_194_304)).transpose()?;
         let hitch_files = variables.own("FRAMETRACE_HITCH_FILES").map(|files| files.whole(1, 10_000)).transpose()?;
@@ -95,6 +110,8 @@ impl Settings {
             summary_every_ns: every.map(|every| every.number(NS_PER_SECOND, (0.01, SECONDS_PER_YEAR))).transpose()?,
             hitch_ns: hitch.map(|hitch| hitch.number(1_000_000, (0.001, 3_600_000))).transpose()?,
             hitch_files: hitch_files.unwrap_or(10),
+            ab_switch: ab.map(|ab| ab.value.to_string_lossy().into_owned()),
+            ab_block: ab_block.map(|block| block.block_length()).transpose()?,
             dir: variables.dir()?,
             build: variables.own("FRAMETRACE_BUILD").map(|build| build.value.to_string_lossy().into_owned()),
             fold_below_ns: number("FRAMETRACE_FOLD_US", 1000, (0.0, 1_000_000_000))?.unwrap_or(20_000),
@@ -181,6 +198,13 @@ impl Variable {
     fn pair(&self, parse: impl Fn(&str) -> Option<u64>) -> Option<(u64, u64)> {
         let (start, length) = self.value.to_str()?.split_once(':')?;
         Some((parse(start)?, parse(length).filter(|&length| length > 0)?))
+    }
+
+    fn block_length(&self) -> Result<BlockLength, SettingError> {
+        let pair = self.pair(|text| whole_number(text).filter(|&frames| frames <= 1_000_000));
+        let (settling, measured) =
+            pair.ok_or_else(|| self.error("must be settle:count, such as 10:30, up to a million each"))?;
+        Ok(BlockLength { settling, measured })
     }
 
     /// A count of `unit`s. Only our own variables take a fraction.

@@ -4,6 +4,7 @@
 //! checks `size` before it uses a field that version 1 lacks.
 
 use std::marker::PhantomData;
+use std::sync::atomic::AtomicU32;
 
 /// A name's number in the recorder; 0 is none.
 pub type NameId = u16;
@@ -114,6 +115,10 @@ pub enum Fact {
     UntimedBatch,
 }
 
+/// The bits of the tested switch's arm. The recorder sets the first for a block, and the program the second within it.
+pub const ARM_IS_CHANGE: u32 = 1;
+pub const ARM_WAS_ASKED: u32 = 2;
+
 /// Tells the recorder of changes to one module's memory tags.
 pub type Publisher = extern "C" fn();
 
@@ -141,4 +146,12 @@ pub struct Table {
     pub batch: extern "C" fn(track: u32, id: u64, start_ns: u64, end_ns: u64),
     /// `u64::MAX` closes the queue.
     pub settle: extern "C" fn(track: u32, ns: u64),
+    /// The arm of the switch with this name, if it is under test. Version 1 lacks it.
+    pub find_switch: extern "C" fn(Text<'_>) -> Option<&'static AtomicU32>,
+}
+
+impl Table {
+    pub fn has_switches(&self) -> bool {
+        self.size > std::mem::offset_of!(Self, find_switch)
+    }
 }

@@ -87,6 +87,7 @@ impl Builder {
                 capture.is_size_limited = true;
                 capture.warnings.push(Warning::SizeLimit(bytes));
             }
+            Mark::AbPair(pair) => capture.arms.pairs.push(pair),
             Mark::Note { text } => capture.warnings.push(Warning::Note(text)),
         }
         Ok(())

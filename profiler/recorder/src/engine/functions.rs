@@ -1,10 +1,10 @@
 //! This copy's side of the table: what it does when it owns the recorder.
 
 use std::cell::Cell;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use super::thread::with_lane;
-use super::{Ending, FRAMES, Message, NAMES, clock, details, end_span, moment, publishers, running, shortened};
+use super::{ARMS, Ending, FRAMES, Message, NAMES, clock, details, end_span, moment, publishers, running, shortened};
 use crate::owner::{self, Mode};
 use crate::table::{Detail, Fact, FrameSource, Kind, Moment, NameId, Publisher, Table, Text};
 
@@ -32,6 +32,7 @@ pub static TABLE: Table = Table {
     open_queue,
     batch,
     settle,
+    find_switch,
 };
 
 extern "C" fn is_armed() -> bool {
@@ -63,13 +64,24 @@ extern "C" fn raise_signal() -> u64 {
 }
 
 extern "C" fn frame(source: FrameSource) {
-    let Some(engine) = running().filter(|_| FRAMES.elect(source)) else { return };
+    let Some(engine) = running() else { return ARMS.return_to_base() };
+    if !FRAMES.elect(source) {
+        return;
+    }
     if FRAMES.untaken() > MAX_UNTAKEN_FRAMES {
         return engine.stop_writer(Ending::Overrun);
     }
     publishers::poll();
-    let is_in_window =
-        with_lane(|lane| FRAMES.advance(engine.settings.window, (source, lane.track, clock::now_ns()), &engine.writer));
+    let is_in_window = with_lane(|lane| {
+        let at_ns = clock::now_ns();
+        let is_in_window = FRAMES.advance(engine.settings.window, (source, lane.track, at_ns), &engine.writer);
+        if engine.settings.ab_switch.is_some()
+            && let Some(pair) = ARMS.advance(&engine.settings, source, at_ns, is_in_window)
+        {
+            let _ = engine.writer.send(Message::Pair(pair));
+        }
+        is_in_window
+    });
     let (from, to) = match is_in_window {
         Some(false) if !engine.settings.is_continuous() => (Mode::Recording, Mode::Waiting),
         Some(_) => (Mode::Waiting, Mode::Recording),
@@ -135,6 +147,12 @@ extern "C" fn batch(track: u32, id: u64, start_ns: u64, end_ns: u64) {
 
 extern "C" fn settle(track: u32, ns: u64) {
     send(|| Message::Settle { track, ns });
+}
+
+extern "C" fn find_switch(name: Text<'_>) -> Option<&'static AtomicU32> {
+    let tested = running()?.settings.ab_switch.as_deref()?;
+    send(|| Message::Switch(shortened(name.as_str()).into()));
+    (name.as_str() == tested).then_some(&ARMS.arm.0)
 }
 
 fn send(message: impl FnOnce() -> Message) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rtrb::Consumer;
 
-use super::{Frame, Record, Slot};
+use super::{Frame, Pair, Record, Slot};
 use crate::table::{Fact, NameId};
 
 pub enum Message {
@@ -17,6 +17,8 @@ pub enum Message {
     Queue { track: u32, description: String, at_ns: u64 },
     Batch { track: u32, id: u64, start_ns: u64, end_ns: u64 },
     Settle { track: u32, ns: u64 },
+    Switch(String),
+    Pair(Pair),
     End(Ending),
 }
 

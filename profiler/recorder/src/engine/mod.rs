@@ -1,5 +1,6 @@
 //! The recorder's state, and the part of its work that runs on the program's threads. Only the owning copy uses it.
 
+mod arms;
 pub mod clock;
 mod details;
 mod frames;
@@ -18,6 +19,7 @@ use std::sync::{Mutex, OnceLock};
 use std::thread::Thread;
 use std::time::Duration;
 
+pub use arms::Pair;
 pub use details::{Details, Link};
 pub use frames::{Epoch, Frame, Frames};
 pub use functions::TABLE;
@@ -37,6 +39,7 @@ const MAX_TEXT_BYTES: usize = 512;
 const EXIT_TIMEOUT: Duration = Duration::from_secs(10);
 
 static FRAMES: Frames = Frames::new();
+pub static ARMS: arms::Arms = arms::Arms::new();
 static ENGINE: OnceLock<Option<Engine>> = OnceLock::new();
 static IS_LAYER: AtomicBool = AtomicBool::new(false);
 static IS_FORKED: AtomicBool = AtomicBool::new(false);

@@ -22,6 +22,7 @@ fn nothing_is_recorded_unless_asked_for() {
 fn the_window_follows_from_what_is_asked_for() {
     assert_eq!(window("FRAMETRACE=1"), Some(Window::UntilExit));
     assert_eq!(window("FRAMETRACE_TRIGGER_FILE=go;FRAMETRACE_HITCH_MS=50"), Some(Window::UntilExit));
+    assert_eq!(window("FRAMETRACE_AB=x;FRAMETRACE_SUMMARY_EVERY=5"), Some(Window::UntilExit));
     assert_eq!(window("FRAMETRACE=1;FRAMETRACE_SUMMARY_EVERY=5"), None);
     assert_eq!(window("FRAMETRACE=1;FRAMETRACE_HITCH_MS=33.3"), None);
     assert_eq!(window("FRAMETRACE_FRAMES=50:200;APS5_TRACE_SECONDS=1:2").unwrap().spec(), "frames 50:200");
@@ -56,6 +57,9 @@ fn a_bad_value_is_one_line_that_names_its_variable() {
         "FRAMETRACE_FOLD_US=1e3;FRAMETRACE=1",
         "FRAMETRACE_MAX_MB=0;FRAMETRACE=1",
         "FRAMETRACE_CLOCK=fast;FRAMETRACE=1",
+        "FRAMETRACE_AB_FRAMES=30;FRAMETRACE_AB=x",
+        "FRAMETRACE_AB_FRAMES=3:0;FRAMETRACE_AB=x",
+        "FRAMETRACE_AB_FRAMES=18446744073709551615:1;FRAMETRACE_AB=x",
         "APS5_TRACE_FRAMES=",
         "APS5_TRACE_SECONDS=0.5:1",
         "APS5_TRACE_SUMMARY_EVERY=31536001",

@@ -148,6 +148,8 @@ impl Collector {
             Message::Settle { track, ns } => {
                 self.queues.entry(track).and_modify(|(_, settled_ns)| *settled_ns = ns.max(*settled_ns));
             }
+            Message::Switch(name) => self.schedule.add_switch(name),
+            Message::Pair(pair) => self.schedule.add_pair(&pair),
             Message::End(ending) => _ = self.ending.get_or_insert(ending),
         }
     }

@@ -93,7 +93,7 @@ impl Hitches {
             return;
         }
         let spec = format!("hitch {}", slow.number);
-        let Some(trace) = output.create_trace(&format!("-hitch-{}", slow.number), &spec, opening.at_ns) else {
+        let Some(trace) = output.create_trace(Some(&format!("-hitch-{}", slow.number)), &spec, opening.at_ns) else {
             self.files_left = 0;
             return;
         };

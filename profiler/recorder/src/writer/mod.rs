@@ -14,6 +14,7 @@ mod intervals;
 mod output;
 mod schedule;
 mod section;
+mod switches;
 mod tally;
 #[cfg(test)]
 mod tests;

@@ -111,17 +111,19 @@ impl Output {
             .is_ok()
     }
 
-    /// Starts `trace-<build>-<pid><suffix>.json.gz`.
-    pub fn create_trace(&mut self, suffix: &str, spec: &str, origin_ns: u64) -> Option<TraceFile> {
+    /// Starts `trace-<build>-<pid><suffix>.json.gz`. The window's has no suffix.
+    pub fn create_trace(&mut self, suffix: Option<&str>, spec: &str, origin_ns: u64) -> Option<TraceFile> {
         let header = Header {
             frametrace: frametrace_format::VERSION,
             window: spec.into(),
             window_start_s: self.run_seconds(origin_ns),
             frame_source: self.source.label().into(),
             fold_below_ns: self.settings.fold_below_ns,
+            ab_switch: self.settings.ab_switch.clone().filter(|_| suffix.is_none()),
+            was_cut_off: false,
             identity: self.identity(),
         };
-        let created = self.create_file("trace", suffix);
+        let created = self.create_file("trace", suffix.unwrap_or_default());
         let trace = created.and_then(|(path, file)| TraceFile::new(path, &file, &header, origin_ns, &self.settings));
         trace.inspect_err(|error| self.report_folder(error, &format!("there is no trace of {spec:?}"))).ok()
     }

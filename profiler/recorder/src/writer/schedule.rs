@@ -10,9 +10,11 @@ use super::hitches::Hitches;
 use super::intervals::Intervals;
 use super::output::Output;
 use super::section::{Opening, Section};
+use super::switches::Switches;
 use super::tally::{Counters, update_counter};
-use crate::engine::Name;
+use crate::engine::{Name, Pair};
 use crate::settings::Window;
+use crate::sys;
 use crate::table::FrameSource;
 
 /// How long a closed section waits for a GPU queue or a stopped thread.
@@ -53,6 +55,7 @@ pub struct Schedule {
     window: Option<Section>,
     intervals: Option<Intervals>,
     hitches: Option<Hitches>,
+    switches: Switches,
     counters: Counters,
     recent_batches: VecDeque<Event>,
     latest_frame: Option<u64>,
@@ -66,6 +69,7 @@ impl Schedule {
             window: None,
             intervals: settings.summary_every_ns.map(|period_ns| Intervals::new(period_ns, settings.writes_bench_file)),
             hitches: settings.hitch_ns.map(|slow_ns| Hitches::new(slow_ns, settings.hitch_files)),
+            switches: Switches::default(),
             counters: Counters::new(),
             recent_batches: VecDeque::new(),
             latest_frame: None,
@@ -133,6 +137,18 @@ impl Schedule {
         }
     }
 
+    /// The program asks about a switch of this name.
+    pub fn add_switch(&mut self, name: String) {
+        self.switches.add_name(name, self.output.settings.ab_switch.as_deref());
+    }
+
+    pub fn add_pair(&mut self, pair: &Pair) {
+        if let Some(trace) = self.window.as_mut().and_then(|window| window.trace.as_mut()) {
+            self.switches.add_pair(pair.was_asked);
+            trace.write_pair(pair);
+        }
+    }
+
     /// Adds the lengths of a thread's folded spans to the window's. Call it once per thread.
     pub fn collect_durations(&mut self, thread: &Drain, decoder: &mut Decoder) {
         let Some(window) = &mut self.window else { return };
@@ -195,6 +211,11 @@ impl Schedule {
             if summary.presents > 0 {
                 self.output.append_summary(&summary);
             }
+            if let Some(complaint) =
+                self.output.settings.ab_switch.as_ref().and_then(|name| self.switches.complaint(name))
+            {
+                sys::report(complaint);
+            }
             self.wanted_window = None;
         }
         if let Some(intervals) = &mut self.intervals {
@@ -210,7 +231,7 @@ impl Schedule {
 
     fn open_window(&mut self, opening: Opening) {
         let Some(spec) = self.wanted_window.map(Window::spec) else { return };
-        let Some(trace) = self.output.create_trace("", &spec, opening.at_ns) else { return self.give_up() };
+        let Some(trace) = self.output.create_trace(None, &spec, opening.at_ns) else { return self.give_up() };
         let window = self.window.insert(Section::new(spec, opening, Some(trace), &self.output).with_durations());
         catch_up(window, &self.counters, &self.recent_batches);
     }

@@ -206,6 +206,7 @@ impl Section {
             self.whole_frames.summarize(&mut summary, span_ns);
         }
         summarize_counters(&self.counters, &mut summary);
+        summary.set_ab_switch(output.settings.ab_switch.as_deref());
         if self.has_blurred_totals {
             summary.notes.push("The writer stalled, so some spans are counted with the frames before or after.".into());
         }

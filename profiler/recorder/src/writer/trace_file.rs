@@ -7,12 +7,12 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use frametrace_format::{
-    Argument, CounterUnit, EndedBy, Header, Mark, Nesting, Slice, Totals, TraceWriter, Trailer, Value, names,
+    Argument, ArmPair, CounterUnit, EndedBy, Header, Mark, Nesting, Slice, Totals, TraceWriter, Trailer, Value, names,
 };
 
 use super::event::{Event, Track, What};
 use super::held_file::HeldFile;
-use crate::engine::{Details, Ended, Link, Name};
+use crate::engine::{Details, Ended, Link, Name, Pair};
 use crate::settings::Settings;
 use crate::sys;
 use crate::table::Kind;
@@ -59,6 +59,14 @@ impl TraceFile {
         self.attempt(|open| {
             open.held_present = None;
             open.writer.mark(0, open.time(at_ns), &Mark::WindowEnd { cut_short })
+        });
+    }
+
+    pub fn write_pair(&mut self, pair: &Pair) {
+        self.attempt(|open| {
+            let [base_ns, change_ns] = pair.measured_ns.each_ref().map(|ns| [open.time(ns.start), open.time(ns.end)]);
+            let mark = Mark::AbPair(ArmPair { base_ns, change_ns, asked: pair.was_asked });
+            open.writer.mark(0, base_ns[1].max(change_ns[1]), &mark)
         });
     }
 

@@ -10,3 +10,4 @@ mod harm;
 mod interface;
 mod program;
 mod released;
+mod switches;
