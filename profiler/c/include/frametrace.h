@@ -12,7 +12,7 @@
 #define FRAMETRACE_SITE(name) {name, false, false, NULL}
 #define FRAMETRACE_WAIT_SITE(name) {name, true, false, NULL}
 
-// The name of a scope, stage, counter or memory tag. Declare it static, with `FRAMETRACE_SITE("name")` or
+// The name of a scope, stage, counter, memory tag or switch. Declare it static, with `FRAMETRACE_SITE("name")` or
 // `FRAMETRACE_WAIT_SITE("name")`, and leave its fields alone.
 typedef struct frametrace_site {
   const char *name;
@@ -62,6 +62,10 @@ void frametrace_counter(struct frametrace_site *counter, double value);
 
 // Adds to a tag's live bytes, or, if `bytes` is negative, takes from them.
 void frametrace_live_bytes(struct frametrace_site *tag, int64_t bytes);
+
+// Whether the change that this switch stands for is to run now, in place of the base. The answer changes only as a
+// frame ends, and is always false unless `FRAMETRACE_AB` names the switch.
+bool frametrace_switch(struct frametrace_site *name);
 
 // Begins a span, and says whether it is being recorded.
 bool frametrace_begin(struct frametrace_span *span, struct frametrace_site *site);

@@ -1,5 +1,7 @@
 //! Instants that mean something: presents, folded spans, Frametrace's marks and AnyPS5's loss markers.
 
+use std::sync::Arc;
+
 use frametrace_format::{Mark, Totals, names};
 use serde_json::json;
 
@@ -87,7 +89,7 @@ impl Builder {
                 capture.is_size_limited = true;
                 capture.warnings.push(Warning::SizeLimit(bytes));
             }
-            Mark::AbPair(pair) => capture.arms.pairs.push(pair),
+            Mark::AbPair(pair) => Arc::make_mut(&mut capture.arms.pairs).push(pair),
             Mark::Note { text } => capture.warnings.push(Warning::Note(text)),
         }
         Ok(())
