@@ -28,42 +28,41 @@ pub struct CounterTrend {
 /// Samples by name and by whether they measure memory.
 type Series = IndexMap<(String, bool), Vec<(i64, f64)>>;
 
-/// A trace's counters belong to its processes, whichever thread wrote them.
-pub(super) fn of_capture(capture: &Capture) -> Vec<CounterTrend> {
-    let counters = || capture.counters.iter().filter(|counter| !counter.is_folded_sum(&capture.names));
-    let process = |counter: &crate::Counter| &capture.tracks[counter.track].process_id;
-    let first_process = counters().next().map(process);
-    let has_several_processes = counters().any(|counter| Some(process(counter)) != first_process);
-    let mut series = Series::new();
-    for counter in counters() {
-        let mut name = capture.names[counter.name].to_owned();
-        match &capture.names[counter.series] {
-            "value" => {}
-            part if part == name => {}
-            part => name = format!("{name} {part}"),
+impl Capture {
+    /// A trace's counters belong to its processes, whichever thread wrote them.
+    pub(crate) fn counter_series(&self) -> Series {
+        let counters = || self.counters.iter().filter(|counter| !counter.is_folded_sum(&self.names));
+        let process = |counter: &crate::Counter| &self.tracks[counter.track].process_id;
+        let first_process = counters().next().map(process);
+        let has_several_processes = counters().any(|counter| Some(process(counter)) != first_process);
+        let mut series = Series::new();
+        for counter in counters() {
+            let mut name = self.names[counter.name].to_owned();
+            match &self.names[counter.series] {
+                "value" => {}
+                part if part == name => {}
+                part => name = format!("{name} {part}"),
+            }
+            if has_several_processes {
+                name = format!("{name} (process {})", process(counter));
+            }
+            series.entry((name, counter.is_bytes)).or_default().extend(&counter.samples);
         }
-        if has_several_processes {
-            name = format!("{name} (process {})", process(counter));
-        }
-        series.entry((name, counter.is_bytes)).or_default().extend(&counter.samples);
+        series
     }
-    trends(series)
+}
+
+pub(super) fn of_capture(capture: &Capture) -> Vec<CounterTrend> {
+    trends(capture.counter_series())
 }
 
 pub(crate) fn of_lines<'a>(lines: impl IntoIterator<Item = &'a SummaryLine>) -> Vec<CounterTrend> {
     let (mut series, mut at_ns) = (Series::new(), 0i64);
-    for SummaryLine { fields, json } in lines {
-        at_ns = at_ns.saturating_add((fields.window.ms.max(0.0) * 1e6) as i64);
-        let mut add =
-            |name: &str, is_bytes, value| series.entry((name.to_owned(), is_bytes)).or_default().push((at_ns, value));
-        fields.resident_mib.into_iter().for_each(|mib| add("resident", true, mib * f64::from(1 << 20)));
-        fields.live_bytes.iter().for_each(|(tag, &bytes)| add(tag, true, bytes as f64));
-        fields.counters.iter().for_each(|(name, &value)| add(name, false, value));
-        for counts in ["owned_draw_counts", "graphics_track"].iter().filter_map(|&key| json[key].as_object()) {
-            counts
-                .iter()
-                .filter_map(|(name, count)| Some((name, count.as_f64()?)))
-                .for_each(|(name, count)| add(name, false, count));
+    for line in lines {
+        at_ns = at_ns.saturating_add((line.fields.window.ms.max(0.0) * 1e6) as i64);
+        for (name, is_bytes, value) in line.last_values().chain(line.counts().map(|(name, count)| (name, false, count)))
+        {
+            series.entry((name.to_owned(), is_bytes)).or_default().push((at_ns, value));
         }
     }
     trends(series)

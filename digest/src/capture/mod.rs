@@ -69,7 +69,7 @@ pub struct Capture {
 impl Capture {
     /// What ran, and on what, if the recorder said.
     pub fn identity(&self) -> Option<&Identity> {
-        let at_end = self.summary.as_ref().or(self.intervals.last()).map(|line| &line.fields.identity);
+        let at_end = self.summary.as_ref().or(self.all_intervals().last()).map(|line| &line.fields.identity);
         let in_log = self.log.as_ref().and_then(|log| log.identity.as_ref());
         let of_whole = self.whole.as_ref().and_then(|whole| whole.identity.as_ref());
         of_whole.or(at_end).or(self.header.as_ref().map(|header| &header.identity)).or(in_log)
@@ -89,7 +89,7 @@ impl Capture {
 
     /// Whether summary or interval lines are all that there is.
     pub fn is_summary_only(&self) -> bool {
-        self.tracks.is_empty() && self.log.is_none() && (self.summary.is_some() || !self.intervals.is_empty())
+        self.tracks.is_empty() && self.log.is_none() && (self.summary.is_some() || !self.all_intervals().is_empty())
     }
 
     /// Whether Frametrace recorded it, so that its waits are declared and its links can be trusted.

@@ -110,8 +110,7 @@ impl Capture {
     fn intervals_in(&self, frames: &Range<usize>) -> &[SummaryLine] {
         let (first, last) = (self.frames.present(frames.start), self.frames.present(frames.end - 1));
         let later = &self.intervals[self.intervals.partition_point(|line| line.fields.window.first_present < first)..];
-        let end = |line: &SummaryLine| line.fields.window.first_present.saturating_add(line.fields.presents);
-        &later[..later.partition_point(|line| end(line) <= last.saturating_add(1))]
+        &later[..later.partition_point(|line| line.end_present() <= last.saturating_add(1))]
     }
 }
 

@@ -40,6 +40,27 @@ impl SummaryLine {
         Some(start_s..self.fields.interval_end_s.unwrap_or(start_s + self.fields.window.ms / 1e3))
     }
 
+    /// The name and last value of each counter, and whether it is memory, in bytes.
+    pub(crate) fn last_values(&self) -> impl Iterator<Item = (&str, bool, f64)> {
+        let resident = self.fields.resident_mib.map(|mib| ("resident", true, mib * f64::from(1 << 20)));
+        let tags = self.fields.live_bytes.iter().map(|(tag, &bytes)| (&**tag, true, bytes as f64));
+        resident
+            .into_iter()
+            .chain(tags)
+            .chain(self.fields.counters.iter().map(|(name, &value)| (&**name, false, value)))
+    }
+
+    /// What AnyPS5 counted over all of the line's frames.
+    pub(crate) fn counts(&self) -> impl Iterator<Item = (&str, f64)> {
+        let tables = ["owned_draw_counts", "graphics_track"].into_iter().filter_map(|key| self.json[key].as_object());
+        tables.flatten().filter_map(|(name, count)| Some((&**name, count.as_f64()?)))
+    }
+
+    /// The number of the frame that follows the line's last.
+    pub(crate) fn end_present(&self) -> u64 {
+        self.fields.window.first_present.saturating_add(self.fields.presents)
+    }
+
     /// GPU busy per present. AnyPS5 writes 0 when it timed nothing.
     pub fn gpu_busy_ms_per_present(&self) -> Option<f64> {
         self.fields.gpu_busy_ms_per_present.filter(|&ms| ms > 0.0 || self.fields.frametrace.is_some())

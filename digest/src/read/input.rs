@@ -5,8 +5,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::anyps5::without_gz;
+use super::summary::launch;
 use super::{Content, Problem, ReadError, ReadOptions, read_file};
 use crate::{Capture, SummaryLine, Warning};
+
+/// An interval line gives its end to the millisecond.
+const ROUNDING_S: f64 = 0.002;
+/// How long after an interval's end its line may still be unwritten.
+const LINE_DELAY_S: f64 = 4.0;
 
 /// One recording, and where it is from.
 #[derive(Debug)]
@@ -70,8 +76,9 @@ impl Input {
             };
             self.warnings.extend(warnings.into_iter().map(|warning| warning.in_file(&path)));
         }
-        self.keep_each_run_once();
         self.set_cut_traces_aside();
+        self.join_killed_traces();
+        self.keep_each_run_once();
         self.set_hitches_aside();
         match self.runs.is_empty() {
             true => Err(first_error.unwrap_or_else(|| ReadError::at(folder)(Problem::NoRuns))),
@@ -81,19 +88,88 @@ impl Input {
 
     /// A run's line, its trace and a shrunk copy are one run. Lines keep their order, which copying files does not.
     fn keep_each_run_once(&mut self) {
-        let key = |run: &Run| {
-            let line = run.capture.summary.as_ref().or(run.capture.intervals.last()).map(|line| &line.fields)?;
+        let key_of = |line: &SummaryLine| {
+            let line = &line.fields;
             let end = line.interval_end_s.map_or(line.window.ms.to_bits(), f64::to_bits);
-            Some((line.identity.commit.clone(), line.window.first_present, line.presents, end, line.trace.clone()))
+            (line.identity.commit.clone(), line.window.first_present, line.presents, end, line.trace.clone())
         };
-        let lines = self.runs.iter().filter(|run| run.capture.is_summary_only());
-        let places: HashMap<_, usize> = lines.filter_map(key).zip(0..).collect();
-        self.runs.sort_by_cached_key(|run| {
-            let place = key(run).and_then(|key| places.get(&key).copied()).unwrap_or(usize::MAX);
+        // A bench file holds the whole of a run that its window, or its lines, already stand for.
+        let followed: HashSet<_> = self.runs.iter().filter_map(|run| run.capture.series.last()).map(key_of).collect();
+        let is_bench_of = |run: &Run| run.capture.intervals.last().is_some_and(|last| followed.contains(&key_of(last)));
+        self.runs.retain(|run| run.capture.log.is_none() || !is_bench_of(run));
+
+        // Capped runs may end on the same frame and millisecond, and two series in one file are never one run.
+        let mut repeats = HashMap::<_, usize>::new();
+        let keyed = |run: Run| {
+            let key = run.capture.summary.as_ref().or(run.capture.all_intervals().last()).map(key_of);
+            let is_series = run.capture.summary.is_none() || !run.capture.series.is_empty();
+            let repeat = repeats.entry((run.path.clone(), key.clone())).or_default();
+            *repeat += usize::from(is_series || *repeat == 0);
+            (key.map(|key| (key, *repeat)), run)
+        };
+        let mut runs = Vec::from_iter(self.runs.drain(..).map(keyed));
+        let lines = runs.iter().filter(|(_, run)| run.capture.is_summary_only() || !run.capture.series.is_empty());
+        let places: HashMap<_, usize> = lines.filter_map(|(key, _)| key.clone()).zip(0..).collect();
+        runs.sort_by_cached_key(|(key, run)| {
+            let place = key.as_ref().and_then(|key| places.get(key).copied()).unwrap_or(usize::MAX);
             (place, run.capture.is_summary_only(), run.capture.is_size_limited && place != usize::MAX)
         });
+        let mut kept = HashMap::new();
+        for (key, mut run) in runs {
+            let index = key.map_or(self.runs.len(), |key| *kept.entry(key).or_insert(self.runs.len()));
+            match self.runs.get_mut(index) {
+                Some(first) if first.capture.series.is_empty() => first.capture.series = take_intervals(&mut run),
+                Some(_) => {}
+                None => self.runs.push(run),
+            }
+        }
+    }
+
+    /// A killed run leaves a trace without a summary, and perhaps interval lines. The trace takes their place, and a
+    /// copy of it, shrunk or not, goes.
+    fn join_killed_traces(&mut self) {
+        let is_killed = |run: &Run| {
+            run.capture.declares_waits() && run.capture.summary.is_none() && run.capture.is_cut_off() && !is_hitch(run)
+        };
+        let start = |Run { capture, .. }: &Run| {
+            let header = capture.header.as_ref().filter(|_| capture.frames.count() > 0)?;
+            let first_frames = Vec::from_iter(capture.frames.lengths_ns().take(100));
+            Some((launch(&header.identity), header.window_start_s?.to_bits(), first_frames))
+        };
+        let killed: HashSet<_> = self.runs.iter().filter(|run| is_killed(run)).filter_map(start).collect();
         let mut seen = HashSet::new();
-        self.runs.retain(|run| key(run).is_none_or(|key| seen.insert(key)));
+        let is_copy = |run: &Run, seen: &mut HashSet<_>| {
+            start(run).is_some_and(|start| killed.contains(&start) && !(is_killed(run) && seen.insert(start)))
+        };
+        self.runs.retain(|run| !is_copy(run, &mut seen));
+
+        let mut series = HashMap::<_, Vec<usize>>::new();
+        for (index, Run { capture, .. }) in self.runs.iter().enumerate() {
+            if let Some(identity) =
+                capture.identity().filter(|_| capture.is_summary_only() && capture.summary.is_none())
+            {
+                series.entry(launch(identity)).or_default().push(index);
+            }
+        }
+        let mut joined = HashSet::new();
+        for trace in Vec::from_iter((0..self.runs.len()).filter(|&index| is_killed(&self.runs[index]))) {
+            let capture = &self.runs[trace].capture;
+            let Some(candidates) = capture.identity().and_then(|identity| series.get_mut(&launch(identity))) else {
+                continue;
+            };
+            let miss = |(place, &index): (usize, &usize)| {
+                Some((miss_s(capture, self.runs[index].capture.all_intervals())?, place))
+            };
+            if let Some((_, place)) = candidates.iter().enumerate().filter_map(miss).min_by(|a, b| a.0.total_cmp(&b.0))
+            {
+                let lines = candidates.remove(place);
+                self.runs[trace].capture.series = take_intervals(&mut self.runs[lines]);
+                self.runs.swap(trace, lines);
+                joined.insert(trace);
+            }
+        }
+        let mut indices = 0..;
+        self.runs.retain(|_| indices.next().is_some_and(|index| !joined.contains(&index)));
     }
 
     /// A trace that was cut off cannot be matched to its line by its frames, and would count as a run, or a build, more.
@@ -111,11 +187,40 @@ impl Input {
 
     /// A hitch file is a run's worst seconds, and no sample of the build.
     fn set_hitches_aside(&mut self) {
-        let is_hitch = |run: &Run| run.capture.window_spec().is_some_and(|spec| spec.starts_with("hitch"));
         let hitches = self.runs.iter().filter(|run| is_hitch(run)).count();
         if (1..self.runs.len()).contains(&hitches) {
             self.runs.retain(|run| !is_hitch(run));
             self.warnings.push(Warning::HitchesSetAside(hitches));
         }
     }
+}
+
+fn is_hitch(run: &Run) -> bool {
+    run.capture.window_spec().is_some_and(|spec| spec.starts_with("hitch"))
+}
+
+fn take_intervals(Run { capture, .. }: &mut Run) -> Vec<SummaryLine> {
+    std::mem::take(if capture.series.is_empty() { &mut capture.intervals } else { &mut capture.series })
+}
+
+/// If a cut-off trace and some interval lines can be of one run: how far apart they put its last common moment.
+fn miss_s(trace: &Capture, lines: &[SummaryLine]) -> Option<f64> {
+    let (frames, last) = (&trace.frames, lines.last()?.interval_s()?);
+    let end_present = frames.first_present.saturating_add(frames.count() as u64);
+    let line = lines[..lines.partition_point(|line| line.end_present() <= end_present)].last()?;
+    let start_s = trace.header.as_ref()?.window_start_s;
+    let seconds = |at_ns: i64| at_ns as f64 / 1e9;
+    let end_s = seconds(*frames.boundaries_ns.last()?);
+    let (miss_s, allowed_s) = match (line.end_present().checked_sub(frames.first_present), start_s) {
+        (Some(edge), Some(start_s)) => {
+            (start_s + seconds(frames.boundaries_ns[edge as usize]) - line.interval_s()?.end, ROUNDING_S)
+        }
+        // No interval ends within the trace, or the trace does not say when it began.
+        (None, Some(start_s)) => (start_s + end_s - last.end, last.end - last.start + LINE_DELAY_S),
+        (edge, None) => {
+            let since_s = edge.map_or(0.0, |edge| seconds(frames.boundaries_ns[edge as usize]));
+            (end_s - since_s + last.end - line.interval_s()?.end, last.end - last.start + LINE_DELAY_S)
+        }
+    };
+    Some(miss_s.abs()).filter(|&miss_s| miss_s <= allowed_s)
 }

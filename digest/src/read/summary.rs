@@ -1,7 +1,9 @@
 //! Summary files: one JSON object for each window or interval, of any number of runs.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
+
+use frametrace_format::Identity;
 
 use super::error::{MAX_SUMMARY_LINES, Problem};
 use super::json::{Cursor, tree};
@@ -47,27 +49,69 @@ fn lines_with_content(text: &str) -> usize {
     text.lines().filter(|line| !line.trim().starts_with("```") && line.contains(char::is_alphanumeric)).count()
 }
 
-/// Each window line is a run. For a build without one, so is each unbroken series of interval lines.
+/// A commit with all its variables, which one run's lines and trace share.
+pub(super) type Launch = (String, BTreeMap<String, String>);
+
+pub(super) fn launch(identity: &Identity) -> Launch {
+    (identity.commit.clone(), identity.env.clone())
+}
+
+/// The latest runs of one launch, by their index.
+#[derive(Default)]
+struct Latest {
+    series: Option<usize>,
+    /// A run of which only the window line has come.
+    window: Option<usize>,
+    /// By where their last interval ends: runs that went on at the same time have their lines mixed.
+    by_end: HashMap<(u64, u64), usize>,
+}
+
+/// A run is a window line, an unbroken series of interval lines, or one of each.
 pub(super) fn runs(lines: Vec<SummaryLine>) -> Vec<Capture> {
-    let build = |line: &SummaryLine| Build::of(&line.fields.identity);
-    let windowed: HashSet<_> = lines.iter().filter(|line| line.fields.interval_start_s.is_none()).map(build).collect();
-    let mut runs: Vec<Capture> = Vec::new();
-    let mut series: Option<usize> = None;
+    let (mut runs, mut launches) = (Vec::<Capture>::new(), HashMap::<Launch, Latest>::new());
     for line in lines {
-        if line.fields.interval_start_s.is_none() {
-            runs.push(Capture { summary: Some(line), ..Capture::default() });
-        } else if !windowed.contains(&build(&line)) {
-            let follows = |last: &SummaryLine| {
-                last.fields.interval_start_s < line.fields.interval_start_s && build(last) == build(&line)
-            };
-            let index =
-                series.filter(|&index| runs[index].intervals.last().is_some_and(follows)).unwrap_or_else(|| {
-                    runs.push(Capture::default());
-                    runs.len() - 1
-                });
-            runs[index].intervals.push(line);
-            series = Some(index);
-        }
+        let latest = launches.entry(launch(&line.fields.identity)).or_default();
+        let Some(span_s) = line.interval_s() else {
+            let own = latest.series.filter(|&index| runs[index].summary.is_none());
+            latest.window = own.is_none().then_some(runs.len());
+            runs.extend(own.is_none().then(Capture::default));
+            let index = own.unwrap_or(runs.len() - 1);
+            runs[index].summary = Some(line);
+            continue;
+        };
+        let goes_on =
+            |last: &SummaryLine| last.fields.interval_start_s < Some(span_s.start) && last.fields.exited != Some(true);
+        let continued = latest.by_end.remove(&(line.fields.window.first_present, span_s.start.to_bits()));
+        let continued =
+            continued.into_iter().chain(latest.series).find(|&index| runs[index].series.last().is_some_and(goes_on));
+        // A short window ends before the run's first interval does.
+        let is_earlier = |window: &SummaryLine| window.end_present() <= line.end_present();
+        let begun = latest.window.take().filter(|&index| runs[index].summary.as_ref().is_some_and(is_earlier));
+        let index = continued.or(begun).unwrap_or_else(|| {
+            runs.push(Capture::default());
+            runs.len() - 1
+        });
+        latest.series = Some(index);
+        latest.by_end.insert((line.end_present(), span_s.end.to_bits()), index);
+        runs[index].series.push(line);
     }
-    runs
+    choose_figures(runs)
+}
+
+/// Where a build has windows, its frame times are theirs alone, and a run without one tells only of memory and its end.
+/// Such a run goes before the build's last window, which is the one to digest.
+fn choose_figures(runs: Vec<Capture>) -> Vec<Capture> {
+    let build = |run: &Capture| run.identity().map(Build::of);
+    let windowed = runs.iter().zip(0..).filter(|(run, _)| run.summary.is_some());
+    let last_windows: HashMap<_, usize> = windowed.map(|(run, index)| (build(run), index)).collect();
+    let place = |(mut run, index): (Capture, usize)| {
+        let last_window = last_windows.get(&build(&run)).copied();
+        if last_window.is_none() {
+            run.intervals = std::mem::take(&mut run.series);
+        }
+        ((index.min(last_window.unwrap_or(index)), run.summary.is_some()), run)
+    };
+    let mut placed = Vec::from_iter(runs.into_iter().zip(0..).map(place));
+    placed.sort_by_key(|&(place, _)| place);
+    placed.into_iter().map(|(_, run)| run).collect()
 }
