@@ -76,9 +76,9 @@ impl Input {
             };
             self.warnings.extend(warnings.into_iter().map(|warning| warning.in_file(&path)));
         }
+        self.keep_each_run_once();
         self.set_cut_traces_aside();
         self.join_killed_traces();
-        self.keep_each_run_once();
         self.set_hitches_aside();
         match self.runs.is_empty() {
             true => Err(first_error.unwrap_or_else(|| ReadError::at(folder)(Problem::NoRuns))),
@@ -108,7 +108,7 @@ impl Input {
             (key.map(|key| (key, *repeat)), run)
         };
         let mut runs = Vec::from_iter(self.runs.drain(..).map(keyed));
-        let lines = runs.iter().filter(|(_, run)| run.capture.is_summary_only() || !run.capture.series.is_empty());
+        let lines = runs.iter().filter(|(_, run)| run.capture.is_summary_only());
         let places: HashMap<_, usize> = lines.filter_map(|(key, _)| key.clone()).zip(0..).collect();
         runs.sort_by_cached_key(|(key, run)| {
             let place = key.as_ref().and_then(|key| places.get(key).copied()).unwrap_or(usize::MAX);
@@ -146,7 +146,7 @@ impl Input {
         let mut series = HashMap::<_, Vec<usize>>::new();
         for (index, Run { capture, .. }) in self.runs.iter().enumerate() {
             if let Some(identity) =
-                capture.identity().filter(|_| capture.is_summary_only() && capture.summary.is_none())
+                capture.identity().filter(|_| capture.summary.is_none() && !capture.all_intervals().is_empty())
             {
                 series.entry(launch(identity)).or_default().push(index);
             }

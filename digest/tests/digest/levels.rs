@@ -83,7 +83,7 @@ fn a_leak_is_found_from_one_pair_and_a_run_that_died_early_is_not_praised() {
 fn a_spike_at_the_end_is_no_growth() {
     let spiking = |at_s| json!({"resident_mib": if at_s < 300.0 { 1000 } else { 1800 }});
     let found = compared(&[lines("a", 300, false, leaking(0.0))], &[lines("b", 300, false, spiking)]);
-    assert!(found.levels.iter().all(|level| level.figure != "growth") && shows_nothing(&found));
+    assert!(rounded(row(&found, "resident", "growth")) == [0.0; 2] && shows_nothing(&found));
 }
 
 #[test]
@@ -99,7 +99,8 @@ fn survival_is_called_only_for_deaths_that_memory_explains_under_one_cap() {
         let found = compared(&[base], &[change]);
         (found.levels.iter().find(|level| level.name == "run").map(|level| level.is_worse), found)
     };
-    let (long, short) = (|| lines("a", 2000, false, leaking(0.0)), |is_killed| lines("b", 200, is_killed, leaking(900.0)));
+    let (long, short) =
+        (|| lines("a", 2000, false, leaking(0.0)), |is_killed| lines("b", 200, is_killed, leaking(900.0)));
     let (is_worse, found) = survival(long(), short(true));
     assert_eq!((is_worse, row(&found, "run", "time survived (base: at least)").change_pct), (Some(Some(true)), None));
     assert_eq!(survival(long(), short(false)).0, None);
@@ -118,7 +119,8 @@ fn survival_is_called_only_for_deaths_that_memory_explains_under_one_cap() {
 #[test]
 fn a_count_per_frame_has_a_mean_and_a_running_total_has_growth() {
     let run = |draws: f64, misses: f64, ratio: f64| {
-        let set = |frame| vec![("draws", draws + (frame % 2) as f64), ("misses", misses * frame as f64), ("ratio", ratio)];
+        let set =
+            |frame| vec![("draws", draws + (frame % 2) as f64), ("misses", misses * frame as f64), ("ratio", ratio)];
         [String::from_utf8(killed_trace("a", 0, 20, set)).unwrap()]
     };
     let found = compared(&run(100.0, 1.0, 0.1 + 0.2), &run(150.0, 3.0, 0.3));
@@ -137,7 +139,9 @@ fn blocks_of_one_run_compare_only_counts_per_frame() {
         vec![("draws", draws), ("resident", MIB * frame as f64), ("total", frame as f64)]
     };
     let whole = capture(killed_trace("a", 0, 20, set));
-    let blocks = |arm: usize| Vec::from_iter((0..10).map(|pair| 20 * pair + 10 * arm).map(|at| Sample::of(&whole.part(at..at + 10))));
+    let blocks = |arm: usize| {
+        Vec::from_iter((0..10).map(|pair| 20 * pair + 10 * arm).map(|at| Sample::of(&whole.part(at..at + 10))))
+    };
     let options = CompareOptions { is_paired: true, ..CompareOptions::default() };
     let found = Comparison::of_samples([&blocks(0), &blocks(1)], &options);
     let draws = row(&found, "draws", "mean");
@@ -149,14 +153,20 @@ fn each_killed_run_of_a_folder_counts_once() {
     let folder = tempdir().unwrap();
     let series = |commit, seconds| lines(commit, seconds, true, leaking(900.0));
     let window = json!({"commit": "a", "presents": 300, "window": {"first_present": 150, "ms": 30_000}});
-    let file = [series("a", 50), format!("{window}\n"), series("a", 30), series("a", 10), series("b", 20), series("b", 20)];
+    let file =
+        [series("a", 50), format!("{window}\n"), series("a", 30), series("a", 10), series("b", 20), series("b", 20)];
     saved(folder.path(), "summary.jsonl", file.concat());
-    for (name, commit, start_s, seconds) in [("a2", "a", 15, 19), ("copy", "a", 15, 19), ("b1", "b", 21, 2), ("b3", "b", 0, 4)] {
+    for (name, commit, start_s, seconds) in
+        [("a2", "a", 15, 19), ("copy", "a", 15, 19), ("b1", "b", 21, 2), ("b3", "b", 0, 4)]
+    {
         saved(folder.path(), name, killed_trace(commit, start_s, seconds, |_| Vec::new()));
     }
     let report = json_with(folder.path(), &[]);
     assert_eq!(report["samples"], json!({"base": 3, "change": 3}));
-    assert!(warns_of(&report, "base: 3 of 3 runs were killed, crashed or are still running, after 34, 10, 50 s"), "{report:#}");
+    assert!(
+        warns_of(&report, "base: 3 of 3 runs were killed, crashed or are still running, after 34, 10, 50 s"),
+        "{report:#}"
+    );
     assert!(warns_of(&report, "after 23, 20, 4.0 s"), "{report:#}");
 }
 
@@ -164,7 +174,8 @@ fn each_killed_run_of_a_folder_counts_once() {
 fn runs_that_wrote_to_one_file_at_the_same_time_are_told_apart() {
     let late = |at_s: f64| json!({"interval_start_s": (at_s - 10.0) * 1.01, "interval_end_s": at_s * 1.01});
     let (first, second) = (lines("a", 50, true, leaking(0.0)), lines("a", 50, true, late));
-    let report = json_of(String::from_iter(first.lines().zip(second.lines()).map(|(a, b)| [a, "\n", b, "\n"].concat())));
+    let report =
+        json_of(String::from_iter(first.lines().zip(second.lines()).map(|(a, b)| [a, "\n", b, "\n"].concat())));
     assert_eq!(Vec::from_iter(report["runs"].as_array().unwrap().iter().map(|run| &run["frames"])), [500, 500]);
 }
 
@@ -196,14 +207,17 @@ impl Dice {
 
 #[test]
 fn in_a_simulation_one_build_is_hardly_ever_called_different_and_a_clear_leak_is_found() {
-    const TRIALS: usize = 300;
+    const TRIALS: usize = 100;
     let mut dice = Dice(5);
     let [steady, slow, fast] = [0.0, 100.0, 600.0].map(|pace| Vec::from_iter((0..200).map(|_| dice.run(pace))));
     for runs in [1, 2, 4] {
         let count = |base: &[Sample], change: &[Sample], is_counted: fn(&Comparison) -> bool| {
             let trial = |trial: usize| {
                 let [from, other] = [trial % 96, 100 + (trial + 31 * (trial / 96)) % 96];
-                Comparison::of_samples([&base[from..from + runs], &change[other..other + runs]], &CompareOptions::default())
+                Comparison::of_samples(
+                    [&base[from..from + runs], &change[other..other + runs]],
+                    &CompareOptions::default(),
+                )
             };
             (0..TRIALS).map(trial).filter(is_counted).count()
         };

@@ -22,8 +22,8 @@ pub(super) struct Curve(Box<[(f64, f64)]>);
 pub(super) struct Trend {
     /// Per second.
     pub slope: Estimate,
-    /// How far the points lie from it, as a root mean square.
-    pub scatter: f64,
+    /// How far the last point may lie from it by chance: as far as it does, or as the points do on the whole.
+    pub end_error: f64,
 }
 
 fn next_s(at_s: f64) -> f64 {
@@ -86,7 +86,8 @@ impl Curve {
         let squares: f64 = offsets.iter().map(|offset| (offset - middle).powi(2)).sum();
         let (scatter, length_s) = ((squares / (values.len() - 2) as f64).sqrt(), span_s.end - span_s.start);
         let value = step * (values.len() - 1) as f64 / length_s;
-        Some(Trend { slope: Estimate { value, error: RISE_PER_SCATTER * scatter / length_s }, scatter })
+        let end_error = scatter.max((offsets.last()? - middle).abs());
+        Some(Trend { slope: Estimate { value, error: RISE_PER_SCATTER * scatter / length_s }, end_error })
     }
 }
 

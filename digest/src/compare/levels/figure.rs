@@ -82,7 +82,7 @@ impl<'a> Subject<'a> {
             let warm_s = settled(&span_s);
             let grown = self.average(|run| (run.at(span_s.end) - run.at(warm_s.start)).abs());
             let value = |run: &Reading<'_>| {
-                let error = run.trend(&warm_s).map_or(0.0, |trend| trend.scatter);
+                let error = run.trend(&warm_s).map_or(0.0, |trend| trend.end_error);
                 Some(Estimate { value: run.at(span_s.end), error })
             };
             // Without a trend, nothing says how much of the level is a leak, or comes and goes.

@@ -16,9 +16,11 @@ use super::{Basis, Sides};
 use crate::Warning;
 
 const MIB: f64 = (1 << 20) as f64;
-/// The assumed noise, or the runs' own if that is larger, is trusted as if there were this many more. Otherwise two
-/// pairs would miss, at so small an error rate, a leak that either pair shows alone.
+/// The assumed noise is pooled with the runs' own as if it were this many more. Otherwise two pairs would miss, at so
+/// small an error rate, a leak that either pair shows alone.
 const ASSUMED_RUNS: f64 = 3.0;
+/// Runs that differ by this many times the assumed noise refute it.
+const REFUTED_AT: f64 = 3.0;
 
 /// Which way a level was shown to move.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -84,7 +86,9 @@ pub(super) fn compare(sides: Sides<'_>, basis: Basis, test: Test, warnings: &mut
         }
     }
     for figures in [&mut memory, &mut counters] {
-        figures.retain(|figure| figure.sides.iter().flatten().any(|run| run.value != 0.0));
+        figures.retain(|figure| {
+            OF_PROCESS.contains(&figure.name) || figure.sides.iter().flatten().any(|run| run.value != 0.0)
+        });
     }
     let survival = Survival::of(sides).filter(|_| !is_of_blocks);
     let (memory_test, counter_test) =
@@ -149,8 +153,11 @@ fn tested(test: Test, sides: &[Vec<Estimate>; 2], noise: Noise) -> Option<Differ
         let errors = sides.iter().flatten().map(|run| run.error.powi(2));
         let assumed = (noise.assumed.powi(2) + mean(&Vec::from_iter(errors))).sqrt();
         let spread = (1.0 / base as f64 + 1.0 / change as f64).sqrt();
-        let critical = test.critical((base + change - 2) as f64 + ASSUMED_RUNS);
-        found.reach = found.reach.min(critical * found.noise.max(assumed) * spread);
+        let (seen, freedom) = (found.noise.max(assumed), (base + change - 2) as f64);
+        let pooled = ((freedom * seen.powi(2) + ASSUMED_RUNS * assumed.powi(2)) / (freedom + ASSUMED_RUNS)).sqrt();
+        if seen < REFUTED_AT * assumed {
+            found.reach = found.reach.min(test.critical(freedom + ASSUMED_RUNS) * pooled * spread);
+        }
     }
     Some(found)
 }
