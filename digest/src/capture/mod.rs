@@ -102,6 +102,12 @@ impl Capture {
         self.warnings.iter().any(|warning| matches!(warning, Warning::CutOff | Warning::Damaged(_)))
     }
 
+    /// Whether the recorder's own trace ends as a killed program's does, or is a shrunk copy of such a trace.
+    pub(crate) fn was_killed(&self) -> bool {
+        let ends_early = self.summary.is_none() && self.warnings.contains(&Warning::CutOff);
+        self.declares_waits() && (ends_early || self.header.as_ref().is_some_and(|header| header.was_cut_off))
+    }
+
     /// A batch id as the file spells it: a number or a string.
     pub(crate) fn batch_json(&self, batch: u64) -> serde_json::Value {
         match batch.checked_sub(TEXT_BATCHES).and_then(|index| self.names.get(index as usize)) {

@@ -128,20 +128,20 @@ impl Input {
     /// A killed run leaves a trace without a summary, and perhaps interval lines. The trace takes their place, and a
     /// copy of it, shrunk or not, goes.
     fn join_killed_traces(&mut self) {
-        let is_killed = |run: &Run| {
-            run.capture.declares_waits() && run.capture.summary.is_none() && run.capture.is_cut_off() && !is_hitch(run)
-        };
+        let is_killed = |run: &Run| run.capture.was_killed() && !is_hitch(run);
         let start = |Run { capture, .. }: &Run| {
             let header = capture.header.as_ref().filter(|_| capture.frames.count() > 0)?;
             let first_frames = Vec::from_iter(capture.frames.lengths_ns().take(100));
             Some((launch(&header.identity), header.window_start_s?.to_bits(), first_frames))
         };
-        let killed: HashSet<_> = self.runs.iter().filter(|run| is_killed(run)).filter_map(start).collect();
+        let is_shrunk = |run: &Run| run.capture.summary.is_some();
+        let originals: HashSet<_> =
+            self.runs.iter().filter(|run| is_killed(run) && !is_shrunk(run)).filter_map(start).collect();
         let mut seen = HashSet::new();
-        let is_copy = |run: &Run, seen: &mut HashSet<_>| {
-            start(run).is_some_and(|start| killed.contains(&start) && !(is_killed(run) && seen.insert(start)))
-        };
-        self.runs.retain(|run| !is_copy(run, &mut seen));
+        self.runs.retain(|run| {
+            let start = is_killed(run).then(|| start(run)).flatten();
+            start.is_none_or(|start| !(is_shrunk(run) && originals.contains(&start)) && seen.insert(start))
+        });
 
         let mut series = HashMap::<_, Vec<usize>>::new();
         for (index, Run { capture, .. }) in self.runs.iter().enumerate() {

@@ -1,6 +1,6 @@
 //! Summary files: one JSON object for each window or interval, of any number of runs.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::ops::Range;
 
 use frametrace_format::Identity;
@@ -62,8 +62,8 @@ struct Latest {
     series: Option<usize>,
     /// A run of which only the window line has come.
     window: Option<usize>,
-    /// By where their last interval ends: runs that went on at the same time have their lines mixed.
-    by_end: HashMap<(u64, u64), usize>,
+    /// By where their last interval ends: runs that went on at the same time have their lines mixed, and may tie.
+    by_end: HashMap<(u64, u64), VecDeque<usize>>,
 }
 
 /// A run is a window line, an unbroken series of interval lines, or one of each.
@@ -81,7 +81,10 @@ pub(super) fn runs(lines: Vec<SummaryLine>) -> Vec<Capture> {
         };
         let goes_on =
             |last: &SummaryLine| last.fields.interval_start_s < Some(span_s.start) && last.fields.exited != Some(true);
-        let continued = latest.by_end.remove(&(line.fields.window.first_present, span_s.start.to_bits()));
+        let continued = latest
+            .by_end
+            .get_mut(&(line.fields.window.first_present, span_s.start.to_bits()))
+            .and_then(VecDeque::pop_front);
         let continued =
             continued.into_iter().chain(latest.series).find(|&index| runs[index].series.last().is_some_and(goes_on));
         // A short window ends before the run's first interval does.
@@ -92,7 +95,7 @@ pub(super) fn runs(lines: Vec<SummaryLine>) -> Vec<Capture> {
             runs.len() - 1
         });
         latest.series = Some(index);
-        latest.by_end.insert((line.end_present(), span_s.end.to_bits()), index);
+        latest.by_end.entry((line.end_present(), span_s.end.to_bits())).or_default().push_back(index);
         runs[index].series.push(line);
     }
     choose_figures(runs)

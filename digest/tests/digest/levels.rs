@@ -161,6 +161,9 @@ fn each_killed_run_of_a_folder_counts_once() {
     {
         saved(folder.path(), name, killed_trace(commit, start_s, seconds, |_| Vec::new()));
     }
+    let [trace, shrunk] = ["b1", "shrunk.json.gz"].map(|name| folder.path().join(name));
+    text_report(&["shrink".as_ref(), &trace, "--output".as_ref(), &shrunk]);
+    assert!(warns_of(&json_report(&[&trace, &shrunk]), "change: 1 of 1 runs were killed"));
     let report = json_with(folder.path(), &[]);
     assert_eq!(report["samples"], json!({"base": 3, "change": 3}));
     assert!(
@@ -172,7 +175,9 @@ fn each_killed_run_of_a_folder_counts_once() {
 
 #[test]
 fn runs_that_wrote_to_one_file_at_the_same_time_are_told_apart() {
-    let late = |at_s: f64| json!({"interval_start_s": (at_s - 10.0) * 1.01, "interval_end_s": at_s * 1.01});
+    // They tie at first.
+    let drifted = |at_s: f64| if at_s > 20.0 { at_s + 0.1 } else { at_s };
+    let late = |at_s: f64| json!({"interval_start_s": drifted(at_s - 10.0), "interval_end_s": drifted(at_s)});
     let (first, second) = (lines("a", 50, true, leaking(0.0)), lines("a", 50, true, late));
     let report =
         json_of(String::from_iter(first.lines().zip(second.lines()).map(|(a, b)| [a, "\n", b, "\n"].concat())));

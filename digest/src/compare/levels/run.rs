@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use super::MIB;
 use super::curve::{Curve, FEWEST_POINTS, settled};
 use crate::compare::statistics::{Estimate, PARTS};
-use crate::{Capture, SummaryLine, Warning};
+use crate::{Capture, SummaryLine};
 
 /// With this share of its cap, or of the machine, a process may be killed for memory.
 const NEAR_LIMIT: f64 = 0.7;
@@ -148,7 +148,7 @@ impl Levels {
             _ => Estimate::exact(by_trace?),
         };
         let exited = last_line.and_then(|line| line.fields.exited);
-        let was_killed = exited.map_or_else(|| capture.warnings.contains(&Warning::CutOff), |exited| !exited);
+        let was_killed = exited.map_or_else(|| capture.was_killed(), |exited| !exited);
         let limit_mib = self.cap_mib.or(capture.identity().and_then(|identity| identity.memory_mib));
         let is_short = |curve: &Curve| {
             let warm = curve.at(settled(&curve.span_s()).start);
