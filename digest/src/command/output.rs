@@ -1,9 +1,12 @@
 //! How an answer is printed, and what exit status it gives.
 
-use std::io::{self, BufWriter, ErrorKind, IsTerminal as _, Write as _};
+use std::fs;
+use std::io::{self, BufWriter, ErrorKind, IsTerminal as _, Read as _, Write as _};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anstream::{AutoStream, ColorChoice};
+use clap::builder::{PathBufValueParser, TypedValueParser as _};
 use trace_digest::report::{self, Format};
 use trace_digest::{Answer, CompareOptions, DigestOptions, Finding};
 
@@ -24,6 +27,9 @@ pub struct Arguments {
     /// Print CSV, one figure a row
     #[arg(long, group = "format")]
     csv: bool,
+    /// Also draw both builds' frame times into this file
+    #[arg(long, value_name = "FILE", value_parser = PathBufValueParser::new().try_map(writable))]
+    svg: Option<PathBuf>,
     /// How many rows the lists have
     #[arg(long, value_name = "N", default_value_t = DigestOptions::default().top)]
     pub top: usize,
@@ -44,6 +50,38 @@ pub enum Error {
     Write(#[from] io::Error),
     #[error("{0} needs two builds to compare")]
     NeedsComparison(&'static str),
+    #[error("--svg has nothing to draw: no run has frame times")]
+    NothingToDraw,
+}
+
+/// Tries the picture's path while the arguments are read, so that a bad one costs no long run. No input is a picture,
+/// so refusing to replace anything else keeps every input safe.
+fn writable(path: PathBuf) -> io::Result<PathBuf> {
+    if path.file_name().is_none() || path.to_string_lossy().ends_with(std::path::is_separator) || path.is_dir() {
+        return Err(io::Error::other("it is a folder"));
+    }
+    match fs::metadata(&path) {
+        Ok(data) if !data.is_file() => return Err(io::Error::other("it is not a plain file")),
+        Ok(_) => {
+            let mut start = Vec::new();
+            fs::File::options().read(true).write(true).open(&path)?.take(4).read_to_end(&mut start)?;
+            if !matches!(&start[..], b"" | b"<svg") {
+                return Err(io::Error::other("it holds something other than a picture, and is never overwritten"));
+            }
+        }
+        Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
+        Err(_) => drop(tempfile::tempfile_in(path.ancestors().find(|it| it.exists()).unwrap_or(Path::new(".")))?),
+    }
+    Ok(path)
+}
+
+fn save_picture(path: &Path, answer: &Answer) -> Result<(), Failure> {
+    let picture = report::svg(answer).ok_or(Error::NothingToDraw)?;
+    // A run may have written there since, and only once the folders exist does a path say which file it is.
+    path.parent()
+        .map_or(Ok(()), fs::create_dir_all)
+        .and_then(|()| fs::write(writable(path.to_owned())?, picture))
+        .map_err(|error| Failure::Save(path.to_owned(), error))
 }
 
 fn percentage(text: &str) -> Result<f64, &'static str> {
@@ -60,13 +98,16 @@ impl Arguments {
         let has_failed = match &answer.finding {
             Finding::Comparison(it) => self.fail_on_regression && it.has_regression_above(self.threshold),
             Finding::Digest(_) if self.fail_on_regression => Err(Error::NeedsComparison("--fail-on-regression"))?,
+            Finding::Digest(_) if self.svg.is_some() => Err(Error::NeedsComparison("--svg"))?,
             Finding::Digest(_) => false,
         };
         match self.print(answer) {
             // Whoever reads the report, such as `head`, may have seen enough.
-            Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Error::Write(error).into()),
-            _ => Ok(ExitCode::from(u8::from(has_failed))),
+            Err(error) if error.kind() != ErrorKind::BrokenPipe => return Err(Error::Write(error).into()),
+            _ => {}
         }
+        self.svg.iter().try_for_each(|path| save_picture(path, answer))?;
+        Ok(ExitCode::from(u8::from(has_failed)))
     }
 
     fn print(&self, answer: &Answer) -> io::Result<()> {

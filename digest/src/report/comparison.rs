@@ -13,6 +13,8 @@ const FIGURES: [&str; 4] = ["base", "change", "difference", "interval"];
 enum Place {
     BeforeVerdict,
     AfterVerdict,
+    /// Likewise, but shrinking may change it.
+    AfterThose,
     Folded,
     FoldedApart,
 }
@@ -21,7 +23,8 @@ fn place(warning: &Warning) -> Place {
     use Warning::{ContextDiffers, OddRun, OfArms, OfLevels, TooFewFramesToCompare, Unpaired};
     match bare(warning) {
         ContextDiffers { .. } | Unpaired { .. } => Place::BeforeVerdict,
-        OddRun { .. } | TooFewFramesToCompare | OfLevels(_) | OfArms(_) => Place::AfterVerdict,
+        OddRun { .. } | TooFewFramesToCompare => Place::AfterVerdict,
+        OfLevels(_) | OfArms(_) => Place::AfterThose,
         _ if is_about_files(warning) => Place::FoldedApart,
         _ => Place::Folded,
     }
@@ -35,6 +38,7 @@ pub(super) fn page(answer: &Answer, comparison: &Comparison, top: usize) -> Page
     page.warnings(Block::Warnings, placed(Place::BeforeVerdict));
     verdict::add(&mut page, answer, comparison);
     page.warnings(Block::List, placed(Place::AfterVerdict));
+    page.on_spans(|page| page.warnings(Block::List, placed(Place::AfterThose)));
     add_groups(&mut page, &comparison.groups, is_whole);
     add_metrics(&mut page, format!("Times in ms, from {}", extent(answer, comparison)), comparison, is_whole);
     page.on_spans(|page| {
@@ -63,7 +67,7 @@ pub(super) fn page(answer: &Answer, comparison: &Comparison, top: usize) -> Page
     page
 }
 
-fn title(answer: &Answer) -> String {
+pub(super) fn title(answer: &Answer) -> String {
     let first = |side| answer.runs.iter().find(|run| run.side == Some(side));
     let names = match SIDE_NAMES.map(first) {
         [Some(base), Some(change)] => match (&base.commit, &change.commit) {

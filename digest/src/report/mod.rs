@@ -9,14 +9,19 @@ mod page;
 pub(crate) mod recipe;
 mod runs;
 mod summary_lines;
+mod svg;
 mod text;
 mod verdict;
 
 use std::io::{self, Write};
 
-use self::lines::Lines;
+pub(crate) use self::lines::{Line, Lines};
 use self::page::Page;
+pub(crate) use self::page::is_about_files;
 use self::recipe::Recipe;
+pub(crate) use self::runs::has_whole_runs;
+pub use self::svg::svg;
+pub(crate) use self::verdict::has_firm_verdict;
 use crate::{Answer, Finding};
 
 /// GitHub takes 65,536 characters, and a byte count is never less. The rest is for the folds' own words.

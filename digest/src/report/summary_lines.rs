@@ -60,7 +60,8 @@ fn candidates(runs: &[RunRow], line_bytes: usize) -> Vec<Candidate> {
 fn candidate(run: usize, whole: &Value, line_bytes: usize) -> Candidate {
     let (mut line, mut limit) = (whole.clone(), 512);
     loop {
-        let text = inert_json(&line.to_string());
+        // The bot skips HTML comments, even in a fence.
+        let text = inert_json(&line.to_string()).replace("<!--", "\\u003c!--").replace("-->", "--\\u003e");
         if text.len() <= line_bytes {
             return Candidate { run, is_reduced: line != *whole, line, text };
         }

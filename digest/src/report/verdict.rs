@@ -2,7 +2,7 @@
 
 use super::page::{Block, Firm, Page, UNKNOWN, amount, figure, shortened};
 use super::runs::has_whole_runs;
-use crate::{Answer, Basis, Comparison, Level, Metric, Verdict};
+use crate::{Answer, Basis, Comparison, Finding, Level, Metric, Verdict};
 
 const GPU_BUSY: &str = "gpu_busy_ms_per_present";
 const WORK: &str = "work_ms_per_frame";
@@ -28,10 +28,7 @@ pub(super) fn add(page: &mut Page, answer: &Answer, comparison: &Comparison) {
     let is_whole = has_whole_runs(answer);
     let (clauses, firm) = match &comparison.groups[..] {
         [] => (finding(comparison), firm_clauses(comparison, is_whole)),
-        groups => {
-            let is_firm = groups.iter().all(|group| firm_clauses(&group.comparison, is_whole) > 0);
-            (vec![tally(comparison)], usize::from(is_firm))
-        }
+        _ => (vec![tally(comparison)], usize::from(has_firm_verdict(answer))),
     };
     page.blocks.push((Block::Paragraph(lead, clauses), Firm::Cells(vec![firm])));
     page.on_spans(|page| add_levels(page, comparison));
@@ -60,6 +57,12 @@ pub(super) fn add(page: &mut Page, answer: &Answer, comparison: &Comparison) {
             });
         });
     }
+}
+
+/// Whether shrinking the traces cannot have changed the verdict.
+pub(crate) fn has_firm_verdict(answer: &Answer) -> bool {
+    let Finding::Comparison(comparison) = &answer.finding else { return true };
+    parts(comparison).all(|part| firm_clauses(part, has_whole_runs(answer)) > 0)
 }
 
 /// The comparison itself, and its groups'.
@@ -133,8 +136,8 @@ pub(super) fn firm_cells(metric: &Metric, comparison: &Comparison, has_whole_run
         WORK => 0,
         GPU_BUSY if !has_whole_runs => 0,
         GPU_BUSY if comparison.provisional => 4,
-        // The headline figures share an error rate.
-        _ if comparison.capped => 4,
+        // The headline figures share an error rate, and a cap adds one to them.
+        _ if comparison.capped || comparison.basis == Basis::Blocks => 4,
         _ => usize::MAX,
     }
 }

@@ -38,7 +38,7 @@ fn the_first_screen_answers_and_the_evidence_follows() {
     insta::assert_snapshot!("markdown", output("load", &["--markdown"]));
 }
 
-const NAMES: [&str; 9] = [
+pub const NAMES: [&str; 9] = [
     "a|b \\| `c` ``d",
     "<script>alert(1)</script> <!-- &amp;",
     "@octocat #12 GH-7 :tada: $x$",

@@ -1,1 +1,201 @@
-//! verify
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use frametrace_format::{Header, Identity, Slice};
+use tempfile::{TempDir, tempdir};
+use trace_digest::ReadOptions;
+use trace_digest::verify::verify;
+
+use crate::anyps5::generate;
+use crate::pull_request::sides;
+use crate::support::{GPU, MAIN, MS, ended, header, run, saved, shared, span, started, text_report, text_with};
+
+/// 150 uneven frames, each full of short draws that take `draw_us` each.
+fn trace(commit: &str, draw_us: i64) -> Vec<u8> {
+    let header = Header { identity: Identity { commit: commit.into(), ..Identity::default() }, ..header() };
+    let (mut writer, mut at_ns) = (started(&header, &[]), 0);
+    for frame in 0..150i64 {
+        writer.present(MAIN, at_ns, frame as u64).unwrap();
+        writer
+            .slice(&Slice { start_ns: at_ns, duration_ns: 90_000 + frame as u64 * 99, ..span("batch", GPU, 0, 0) })
+            .unwrap();
+        for draw in 0..30 {
+            let duration_ns = draw_us * 1000 + (frame * 30 + draw).pow(3) % 40_009 + frame * 37 % 41 * 2000;
+            writer
+                .slice(&Slice { start_ns: at_ns, duration_ns: duration_ns as u64, ..span("draw", MAIN, 0, 0) })
+                .unwrap();
+            at_ns += duration_ns;
+        }
+    }
+    writer.mark(0, at_ns, &frametrace_format::Mark::GpuSettled { frames: 150, busy_ns: 14_606_325 }).unwrap();
+    ended(writer, at_ns / MS + 1)
+}
+
+fn pair() -> (TempDir, [PathBuf; 2]) {
+    let folder = tempdir().unwrap();
+    let files = [("aaa", 300), ("bbb", 450)].map(|(commit, us)| saved(folder.path(), commit, trace(commit, us)));
+    (folder, files)
+}
+
+/// The exit status and all output.
+fn verified(report: impl AsRef<[u8]>, traces: &[&Path]) -> (i32, String) {
+    let folder = tempdir().unwrap();
+    let output = run(&[&[Path::new("verify"), &saved(folder.path(), "report", report)], traces].concat());
+    (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+}
+
+#[track_caller]
+fn assert_verified(report: impl AsRef<[u8]>, traces: &[&Path], status: i32, words: &[&str]) {
+    let (found, text) = verified(report, traces);
+    assert!(found == status && words.iter().all(|word| text.contains(word)), "{found}: {text}");
+}
+
+#[track_caller]
+fn edited(report: &str, old: &str, new: &str) -> String {
+    assert!(report.contains(old), "no {old} in {report}");
+    report.replacen(old, new, 1)
+}
+
+const WHOLLY: &[&str] = &["Verified: the report follows"];
+
+#[test]
+fn every_form_verifies_against_renamed_traces() {
+    let (_folder, [base, change]) = pair();
+    let copies = tempdir().unwrap();
+    let [second, first] =
+        [(&base, "2"), (&change, "1")].map(|(file, name)| saved(copies.path(), name, fs::read(file).unwrap()));
+    let other = change.to_str().unwrap();
+    for flags in [&[other][..], &[other, "--text"], &[other, "--json"], &[], &["--markdown"], &["--json", "--top=2"]] {
+        assert_verified(text_with(&base, flags), &[&first, &second], 0, WHOLLY);
+    }
+    let report = text_with(&base, &[other, "--margin=7", "--base-seconds=0.2:1", "--change-seconds=0.5:"]);
+    assert_verified(report, &[copies.path()], 0, WHOLLY);
+    assert_verified(
+        text_report(&[&base, &base]),
+        &[copies.path()],
+        0,
+        &["(bbb) is attached, but is not in the report"],
+    );
+}
+
+fn with_odd_run() -> (TempDir, [PathBuf; 2], String) {
+    let (folder, files) = sides([&[20.0, 20.1, 17.0, 20.2], &[30.0, 30.1, 30.2]], |_, _, _| {});
+    let report = text_report(&[&files[0], &files[1]]);
+    (folder, files, report)
+}
+
+#[test]
+fn a_report_verifies_as_people_save_it() {
+    let (folder, _, report) = with_odd_run();
+    let by_line = |edit: fn(&str) -> String| String::from_iter(report.lines().map(|line| edit(line) + "\n"));
+    let table = "| figure | base |\n|--|--|\n| Frame time p50 | 1.00 |\n\n<details>\n\n```\nlog 5\n```\n</details>\n";
+    for text in [
+        format!("\u{feff}{}", report.replace('\n', "\r\n")),
+        format!("<!-- Describe it -->\n# 5% faster\n{table}\n{report}\n{table}Thanks, 2 of you"),
+        format!("{report}\n{report}"),
+        by_line(|line| Vec::from_iter(line.split('|').map(str::trim)).join("|")),
+        by_line(|line| format!("> {line}  ")),
+        by_line(|line| if line.starts_with(['|', '#', '{', '<']) { line.into() } else { line.replace("e ", "e\n") }),
+    ] {
+        assert_verified(text, &[folder.path()], 0, WHOLLY);
+    }
+    let utf16 = Vec::from_iter(format!("\u{feff}{report}").encode_utf16().flat_map(u16::to_le_bytes));
+    assert_verified(utf16, &[folder.path()], 0, WHOLLY);
+    let with_remark = edited(&report, "<details>", "I ran it 3 times.\n\n<details>");
+    assert_verified(with_remark, &[folder.path()], 0, &["unchecked: I ran it 3 times."]);
+}
+
+#[test]
+fn no_digit_can_be_edited() {
+    let (_folder, files) = sides([&[20.0], &[25.0]], |_, _, _| {});
+    let scratch = tempdir().unwrap();
+    for form in ["--markdown", "--text"] {
+        let report = text_report(&[&files[0], &files[1], Path::new(form)]);
+        for (at, digit) in report.match_indices(|it: char| it.is_ascii_digit()) {
+            let text = [&report[..at], if digit == "7" { "8" } else { "7" }, &report[at + 1..]].concat();
+            let outcome = verify(&saved(scratch.path(), "report", &text), &files, &ReadOptions::default(), None);
+            assert!(!outcome.unwrap().passes(), "{text}");
+        }
+    }
+}
+
+#[test]
+fn what_was_forged_is_named_with_both_values() {
+    let (folder, files, report) = with_odd_run();
+    let fails = |text: String, words: &[&str]| assert_verified(text, &[folder.path()], 1, words);
+    let line_with = |words| report.lines().find(|line| line.contains(words)).unwrap();
+    let (odd, verdict) = (line_with("an odd one"), line_with("Verdict"));
+    fails(
+        edited(&report, "Verdict: slower", "Verdict: faster"),
+        &["pasted:     **Verdict: faster", "recomputed: **Verdict: slower"],
+    );
+    fails(edited(&report, "\"p50\":17.0", "\"p50\":20.0"), &["\"p50\":20.0", "\"p50\":17.0"]);
+    fails(edited(&report, odd, ""), &["left out", "an odd one"]);
+    fails(edited(&report, odd, &format!("<!--\n{odd}\n-->")), &["left out", "an odd one"]);
+    fails(edited(&report, verdict, &format!("{verdict}\n\n**Verdict: faster.**")), &["added"]);
+    fails(edited(&report, "| Mean frame", "| Power | 9 | 1 |\n| Mean frame"), &["added", "Power"]);
+    fails(
+        report.replace("base=", "was=").replace("change=", "base=").replace("was=", "change="),
+        &["recomputed: **Verdict: faster"],
+    );
+    let json = text_report(&[&files[0], &files[1], Path::new("--json")]);
+    fails(edited(&json, "\"slower\"", "\"faster\""), &["verdict", "pasted:     \"faster\"", "recomputed: \"slower\""]);
+}
+
+#[test]
+fn nothing_passes_without_its_traces() {
+    let (folder, [base, _], report) = with_odd_run();
+    assert_verified(&report, &[&base], 1, &["the change's run 3 (change.jsonl) is missing"]);
+    assert_verified("It is 5% faster.", &[&base], 2, &["no report"]);
+    assert_verified(format!("<!--\n{report}-->"), &[folder.path()], 2, &["no report"]);
+    assert_verified(&report, &[&folder.path().join("absent")], 2, &["absent"]);
+    let alone = tempdir().unwrap();
+    let path = saved(alone.path(), "report.md", &report);
+    assert_eq!(run(&[Path::new("verify"), &path, &path]).status.code(), Some(2));
+    assert_eq!(run(&[Path::new("verify"), &path, alone.path()]).status.code(), Some(1));
+}
+
+fn shrunk(files: &[PathBuf; 2], megabytes: &str) -> TempDir {
+    let folder = tempdir().unwrap();
+    for (file, name) in files.iter().zip(["x.json.gz", "y.json.gz"]) {
+        let [file, output] = [file, &folder.path().join(name)].map(|path| path.to_str().unwrap().to_owned());
+        text_with(Path::new("shrink"), &[&file, "-o", &output, "--max-mb", megabytes]);
+    }
+    folder
+}
+
+#[test]
+fn on_shrunk_traces_the_times_are_checked_and_the_causes_are_listed() {
+    let (folder, files) = pair();
+    let (small, other) = (shrunk(&files, "0.004"), files[1].to_str().unwrap());
+    for flags in [&[other, "--text"][..], &[other, "--json"], &[], &["--markdown"], &["--json"]] {
+        assert_verified(text_with(&files[0], flags), &[small.path()], 0, &["shrunk"]);
+    }
+    let report = text_with(&files[0], &[other]);
+    assert_verified(&report, &[small.path()], 0, &["causes"]);
+    let (_, causes) = report.split_once("**Causes").unwrap();
+    let cause = causes.lines().find(|line| line.starts_with("| draw")).unwrap();
+    let other_cause = edited(&report, cause, &cause.replace("draw", "load"));
+    assert_verified(&other_cause, &[folder.path()], 1, &["| load", "| draw"]);
+    assert_verified(&other_cause, &[small.path()], 0, &["unchecked: ", "| load"]);
+    assert_verified(edited(&report, "Verdict: slower", "Verdict: faster"), &[small.path()], 1, &["Verdict: slower"]);
+    for start in ["| Frame time p99", "| GPU busy per frame", "| draw", "| base 1"] {
+        let row = report.lines().rfind(|line| line.starts_with(start)).unwrap();
+        assert_verified(edited(&report, row, &row.replacen('.', "1.", 1)), &[small.path()], 1, &[start]);
+    }
+}
+
+#[test]
+fn traces_of_anyps5_verify_without_their_summary_file() {
+    let Some(script) = shared("tools/make_trace.py") else { return };
+    let (folders, copies) = ([tempdir().unwrap(), tempdir().unwrap()], tempdir().unwrap());
+    let options = ["--seed 1 --seconds 2", "--seed 2 --seconds 2 --scale batch=3"];
+    let files = [0, 1].map(|side| generate(&script, folders[side].path(), options[side]).0);
+    let report = text_report(&[&files[0], &files[1]]);
+    for (file, name) in files.iter().zip(["b.gz", "a.gz"]) {
+        fs::copy(file, copies.path().join(name)).unwrap();
+    }
+    assert_verified(&report, &[copies.path()], 0, &["unchecked: the summary line of the base's run 1"]);
+    assert_verified(edited(&report, "\"p90\":", "\"p90\":1"), &[copies.path()], 1, &["p90 in the summary line"]);
+    assert_verified(&report, &[shrunk(&files, "0.03").path()], 0, &["shrunk"]);
+}

@@ -1,1 +1,0 @@
-//! Checks a pasted report against its traces.

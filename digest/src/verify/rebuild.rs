@@ -1,0 +1,123 @@
+//! Follows a recipe: finds its runs, and computes the answer again.
+
+use std::collections::HashSet;
+
+use super::attached::Attached;
+use super::{Outcome, VerifyError};
+use crate::report::has_whole_runs;
+use crate::report::recipe::{Fingerprint, Recipe};
+use crate::{Answer, Input, IntervalTable, Run, RunRow};
+
+/// A recorder's own figures are rounded, and in a long run come from a histogram: milliseconds, and a share.
+const LINE_TOLERANCE: (f64, f64) = (0.002, 0.01);
+
+/// The answer, and whether it is from traces that were shrunk since. `None` if a fault prevents it.
+pub(super) fn answer(
+    recipe: &Recipe,
+    attached: &mut Attached<'_>,
+    outcome: &mut Outcome,
+) -> Result<Option<(Answer, bool)>, VerifyError> {
+    let (mut inputs, mut taken) = ([Input::default(), Input::default()], [HashSet::new(), HashSet::new()]);
+    let (mut counts, mut found) = ([0, 0], Vec::new());
+    for wanted in &recipe.runs {
+        let side = usize::from(wanted.side == Some("change"));
+        counts[side] += 1;
+        let name = format!(
+            "{} {} ({})",
+            wanted.side.map_or("run".to_owned(), |it| format!("the {it}'s run")),
+            counts[side],
+            wanted.file
+        );
+        let Some(run) = attached.take(wanted, recipe.options.ranges[side], &mut taken[side])? else {
+            outcome.fault(format!(
+                "{name} is missing: no attached file has its frames, with the fingerprint {}",
+                wanted.fingerprint
+            ));
+            continue;
+        };
+        if run.has_lent_line {
+            outcome.unchecked.push(format!(
+                "the summary line of {name}, but for its frame times and GPU busy: no attached file has it"
+            ));
+        }
+        found.push((name, run.is_shrunk));
+        inputs[side].runs.push(Run { path: wanted.file.clone().into(), capture: run.capture });
+    }
+    if found.len() < recipe.runs.len() {
+        return Ok(None);
+    }
+    let mut answer = match computed(recipe, inputs, attached) {
+        Ok(answer) if answer.runs.len() == found.len() => answer,
+        failed => {
+            let reason = failed.map_or_else(|error| error.to_string(), |_| "some are of another kind".to_owned());
+            outcome.fault(format!("the report's runs give no such report: {reason}"));
+            return Ok(None);
+        }
+    };
+    let (prints, is_whole) = (Fingerprint::of_runs(&answer), has_whole_runs(&answer));
+    let mut is_overruled = false;
+    let mut samples = answer.samples.iter_mut().flatten();
+    for (((row, wanted), own), (name, is_shrunk)) in answer.runs.iter_mut().zip(&recipe.runs).zip(prints).zip(&found) {
+        row.build = wanted.build;
+        let pasted = wanted.fingerprint;
+        let is_same = (own.line, own.totals == pasted.totals || (*is_shrunk && !is_whole)) == (pasted.line, true);
+        if !is_same {
+            let part = if own.line == pasted.line { "totals" } else { "summary line" };
+            let subject = format!("the fingerprint of {name}, whose {part} changed since the report was made");
+            outcome.differs(&subject, Some(&pasted.to_string()), Some(&own.to_string()));
+        }
+        if recipe.options.ranges == [None; 2] {
+            check_line(row, name, outcome);
+        }
+        if let Some(sample) =
+            samples.next().filter(|_| *is_shrunk && row.side.is_some() && row.bound_by != wanted.bound_by)
+        {
+            (row.bound_by, sample.digest.bound_by, is_overruled) = (wanted.bound_by, wanted.bound_by, true);
+            outcome.unchecked.push(format!("what {name} is bound by, which is taken from the report"));
+        }
+    }
+    if is_overruled {
+        answer =
+            Answer { intervals: answer.intervals, ..Answer::of_samples(answer.samples, answer.runs, &answer.options) };
+    }
+    let is_shrunk = found.iter().any(|&(_, is_shrunk)| is_shrunk);
+    if is_shrunk {
+        outcome.notes.push(
+            "traces were shrunk after the report was made. Frame times, GPU busy and totals are checked; causes and \
+             whatever else needs single spans are unchecked where they come out otherwise"
+                .to_owned(),
+        );
+    }
+    Ok(Some((answer, is_shrunk)))
+}
+
+fn computed(recipe: &Recipe, inputs: [Input; 2], attached: &Attached<'_>) -> Result<Answer, crate::ChoiceError> {
+    let intervals = recipe.intervals.map(|count| match attached.intervals.iter().find(|lines| lines.len() == count) {
+        Some(lines) => lines.clone(),
+        None if count == 0 => Vec::new(),
+        None => attached.intervals.concat(),
+    });
+    let [mut base, change] = inputs;
+    let is_one_build = recipe.runs.windows(2).all(|pair| pair[0].build == pair[1].build);
+    if change.runs.is_empty() || (recipe.intervals > Some(0) && !is_one_build) {
+        base.runs.extend(change.runs);
+        return Answer::of_one(&Input { intervals, ..base }, &[], &recipe.options);
+    }
+    let answer = Answer::of_two([&base, &change], &[], &recipe.options)?;
+    Ok(Answer { intervals: intervals.as_deref().map(IntervalTable::of), ..answer })
+}
+
+/// A summary line is copied from its file and not computed, so it is held against the run's own frames.
+fn check_line(run: &RunRow, name: &str, outcome: &mut Outcome) {
+    let Some(line) = run.summary.as_ref().filter(|line| line["presents"] == run.frames) else { return };
+    let times =
+        run.frame_ms.into_iter().flat_map(|it| [("p50", it.p50), ("p90", it.p90), ("p99", it.p99), ("max", it.max)]);
+    let times = times.map(|(rank, ms)| (rank, &line["frame_ms"][rank], ms));
+    let busy = run.gpu_busy_ms_per_present.filter(|_| line["trace_dropped"] == false);
+    for (figure, stated, own_ms) in times.chain(busy.map(|ms| ("GPU busy", &line["gpu_busy_ms_per_present"], ms))) {
+        if stated.as_f64().is_some_and(|ms| (ms - own_ms).abs() > LINE_TOLERANCE.0 + LINE_TOLERANCE.1 * own_ms.abs()) {
+            let subject = format!("{figure} in the summary line of {name}");
+            outcome.differs(&subject, Some(&stated.to_string()), Some(&format!("{own_ms:.3}")));
+        }
+    }
+}
