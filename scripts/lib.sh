@@ -56,3 +56,28 @@ need() {
     "${as_root[@]}" apt-get update -qq >&2 || true
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
+
+# Puts actionlint on the path. Debian has none, so it goes into the target folder, by conda-forge or from its source.
+need_actionlint() {
+    local prefix=$target_dir/actionlint installer
+    PATH=$PATH:$prefix/bin
+    has_command actionlint && return
+    for installer in micromamba mamba conda; do
+        has_command "$installer" || continue
+        echo "Installing with $installer: actionlint" >&2
+        "$installer" create --yes --quiet --prefix "$prefix" --channel conda-forge actionlint >&2
+        return
+    done
+    has_command go || need golang-go
+    echo "Installing with go: actionlint" >&2
+    GOBIN=$prefix/bin go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.7
+}
+
+# actionlint checks an action through a workflow that uses it, so this lays both out as the example's checkout does.
+lint_action() {
+    local project=$target_dir/action-example
+    mkdir -p "$project"/{.git,.github/workflows,frametrace}
+    cp docs/examples/performance.yml "$project/.github/workflows"
+    cp action.yml "$project/frametrace"
+    (cd "$project" && actionlint)
+}
