@@ -55,7 +55,7 @@ pub(super) fn causes(sides: Sides<'_>, basis: Basis, test: Test, metrics: &[Metr
             let widened =
                 |Step { ms, interval_ms: [low, high] }| Step { ms, interval_ms: [low - doubt_ms, high + doubt_ms] };
             found.extend(
-                Step::shown(&phase.runs, basis, test)
+                Step::of_lines(&phase.runs, basis, test)
                     .map(widened)
                     .filter(Step::is_shown)
                     .map(|step| (name, phase, step)),

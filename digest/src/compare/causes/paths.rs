@@ -45,8 +45,8 @@ pub(super) fn causes(sides: Sides<'_>, basis: Basis, test: Test, metrics: &[Metr
     let test = test.shared_by(spans.iter().filter(|span| span.path_ms[0].max(span.path_ms[1]) >= least_ms).count());
     let (mut changed, mut moved) = (Vec::new(), Vec::new());
     for span in spans.iter().filter(|span| rise(span.path_ms).abs() >= least_ms) {
-        let Some(path) = Step::shown(&span.path, basis, test) else { continue };
-        match Step::shown(&span.own, basis, test).filter(|own| own.ms * path.ms > 0.0) {
+        let Some(path) = Step::of_traces(&span.path, basis, test) else { continue };
+        match Step::of_traces(&span.own, basis, test).filter(|own| own.ms * path.ms > 0.0) {
             Some(own) => changed.push((span, if own.ms.abs() < path.ms.abs() { own } else { path })),
             None => moved.push((span, path)),
         }
@@ -90,7 +90,7 @@ fn rise([base_ms, change_ms]: [f64; 2]) -> f64 {
 /// One name on the threads of one name, over all runs.
 #[derive(Default)]
 struct Thread {
-    is_on_side: [bool; 2],
+    is_in_build: [bool; 2],
     is_waited_for: bool,
     is_behind_cap: bool,
     rise_ms: f64,
@@ -109,12 +109,12 @@ impl<'a> Span<'a> {
                 return None;
             }
             let thread = threads.entry(&share.thread).or_default();
-            thread.is_on_side[side] = true;
+            thread.is_in_build[side] = true;
             thread.is_behind_cap |= is_capped && share.is_behind_cap;
             thread.is_waited_for |= thread.is_behind_cap || share.times.path.ms > ON_THE_SIDE * share.times.own.ms;
         }
         // A thread that one build lacks may be behind the cap under its other name.
-        let is_renamed = |thread: &Thread| thread.is_on_side != [true; 2];
+        let is_renamed = |thread: &Thread| thread.is_in_build != [true; 2];
         if threads.values().any(|thread| is_renamed(thread) && thread.is_behind_cap) {
             threads.values_mut().for_each(|thread| thread.is_behind_cap |= is_renamed(thread));
         }
@@ -135,7 +135,7 @@ impl<'a> Span<'a> {
         let (own, path) = ([base.0, change.0], [base.1, change.1]);
         let by_rise = |a: &(&&str, &Thread), b: &(&&str, &Thread)| a.1.rise_ms.total_cmp(&b.1.rise_ms);
         // The change's name for a thread is the one that its author knows.
-        let lasting = threads.iter().filter(|(_, thread)| thread.is_on_side[1]).min_by(by_rise);
+        let lasting = threads.iter().filter(|(_, thread)| thread.is_in_build[1]).min_by(by_rise);
         let shrunk = threads.iter().min_by(by_rise)?;
         let shrunk = lasting.filter(|(_, thread)| is_renamed(shrunk.1) && is_renamed(thread)).unwrap_or(shrunk);
         let threads = [*shrunk.0, *threads.iter().max_by(by_rise)?.0];

@@ -21,8 +21,17 @@ pub(super) struct Step {
 }
 
 impl Step {
-    /// `None` unless the difference is shown.
-    pub fn shown(sides: &[Vec<Estimate>; 2], basis: Basis, test: Test) -> Option<Self> {
+    /// From traces. `None` unless the difference is shown.
+    pub fn of_traces(sides: &[Vec<Estimate>; 2], basis: Basis, test: Test) -> Option<Self> {
+        Self::shown(sides, basis, test, true)
+    }
+
+    /// Likewise from summary lines, which say nothing of the noise within a run.
+    pub fn of_lines(sides: &[Vec<Estimate>; 2], basis: Basis, test: Test) -> Option<Self> {
+        Self::shown(sides, basis, test, false)
+    }
+
+    fn shown(sides: &[Vec<Estimate>; 2], basis: Basis, test: Test, has_errors: bool) -> Option<Self> {
         let [base_ms, change_ms] = means(sides);
         let (runs, values) = (|| sides.iter().flatten(), sides.each_ref().map(Vec::as_slice));
         let is_scaled =
@@ -31,7 +40,7 @@ impl Step {
         let noise = Noise { assumed: NOISE.assumed * unit, least: NOISE.least * unit };
         let found = if is_scaled { test.ratio(values, noise) } else { test.difference(values, noise) }?;
         let reach = match basis {
-            Basis::Runs if runs().any(|run| run.error > 0.0) => {
+            Basis::Runs if has_errors => {
                 let within = runs().map(|run| if is_scaled { run.error / run.value } else { run.error }.powi(2));
                 let prior = noise.assumed.powi(2) + mean(&Vec::from_iter(within));
                 let (freedom, seen) = (runs().count() as f64 - 2.0, found.noise.powi(2));
