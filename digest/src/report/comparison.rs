@@ -164,7 +164,9 @@ fn add_causes(page: &mut Page, title: String, comparison: &Comparison, top: usiz
         ];
         (cells, 0)
     };
-    page.labelled_table(title, [&["cause", "thread"], &FIGURES, &[]], comparison.causes.iter().take(top).map(row));
+    // What frames waited for need not be all of the difference.
+    let figures = ["base", "change", "adds to a frame", "interval"];
+    page.labelled_table(title, [&["cause", "thread"], &figures, &[]], comparison.causes.iter().take(top).map(row));
     page.remainder(comparison.causes.len(), top);
     if comparison.causes.is_empty() && comparison.groups.is_empty() && comparison.verdict.is_difference() {
         page.sentence("No cause is named: the runs show no single piece of work that changed by more than its noise.");

@@ -225,7 +225,7 @@ impl Recipe {
             "top" => options.top = parsed(value)?,
             "frames" => options.frames = parsed(value)?,
             "margin" => {
-                options.compare.margin_pct = parsed(value).filter(|pct: &f64| pct.is_finite() && *pct >= 0.0)?
+                options.compare.margin_pct = parsed(value).filter(|pct: &f64| pct.is_finite() && *pct >= 0.0)?;
             }
             "error-rate" => options.compare.error_rate = parsed(value).filter(|rate| (1e-9..0.5).contains(rate))?,
             "stacks" => self.has_stacks = parsed(value)?,

@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 use pulldown_cmark::{Event, Options, Parser};
 use serde_json::{Value, json};
 use tempfile::{TempDir, tempdir};
+use trace_digest::ReadOptions;
+use trace_digest::verify::verify;
 
 use crate::outputs::NAMES;
 use crate::support::{refusal, saved, text_report, text_with};
@@ -116,7 +118,7 @@ fn it_always_fits_a_comment_and_keeps_a_line_of_each_side() {
     let hostile = |seed: usize| format!("<!-- {seed} {}", "@ \u{202e} ".repeat(300));
     for (runs, names, titles) in [(64, 0, 1), (1, 8, 1), (64, 4, 32), (1500, 0, 1)] {
         let p50s = Vec::from_iter((0..runs).map(|run| 20.0 + run as f64 / 1e3));
-        let text = report([&p50s, &p50s], |side, run, line| {
+        let (folder, [base, change]) = sides([&p50s, &p50s], |side, run, line| {
             line["padding"] = "x".repeat(600).into();
             for name in 0..names {
                 line["top_phases_ms_per_frame"][hostile(name)] = 1.into();
@@ -124,9 +126,13 @@ fn it_always_fits_a_comment_and_keeps_a_line_of_each_side() {
                 line["title"] = hostile(run % titles).into();
             }
         });
+        let text = text_report(&[&base, &change]);
         assert!(text.len() <= COMMENT_CHARS, "{} bytes for {runs} runs", text.len());
         assert_eq!(accepted_commits(&text), ["aaa", "bbb"]);
         assert_in_order(&text, &["**Verdict: ", "left out"]);
+        let outcome = verify(&saved(folder.path(), "report", &text), &[base, change], &ReadOptions::default(), None);
+        assert_eq!(outcome.is_ok_and(|outcome| outcome.passes()), !text.contains("needs the `--json` report"));
+        assert_eq!(text.contains("checksum="), runs <= 64);
     }
 }
 
