@@ -18,4 +18,5 @@ mod ranges;
 mod shrink;
 mod summaries;
 mod support;
+mod verdict_rates;
 mod verify;
