@@ -37,7 +37,8 @@ impl Case {
     /// The share of trials called faster, slower or mixed; or, with a true change, called slower.
     pub fn rate(self, trials: usize, seed: u64) -> f64 {
         let mut runs = Runs { case: self, random: fastrand::Rng::with_seed(seed) };
-        let counts = |verdict: Verdict| if self.change > 0.0 { verdict == Verdict::Slower } else { verdict.is_difference() };
+        let counts =
+            |verdict: Verdict| if self.change > 0.0 { verdict == Verdict::Slower } else { verdict.is_difference() };
         (0..trials).filter(|_| counts(runs.trial())).count() as f64 / trials as f64
     }
 }
@@ -96,7 +97,8 @@ impl Runs {
             let stall = if self.random.f64() < 0.01 { 2.0 + 8.0 * self.random.f64() } else { 1.0 };
             let [frame_us, gpu_us] = [frame_us * stall, gpu_us].map(|us| us * (drift + 0.05 * self.normal()).exp());
             write!(text, r#",{{"ph":"i","name":"present","tid":1,"ts":{at_us:.0}}}"#).expect("a string takes any text");
-            write!(text, r#",{{"ph":"X","name":"batch","tid":2,"ts":{at_us:.0},"dur":{gpu_us:.0}}}"#).expect("likewise");
+            write!(text, r#",{{"ph":"X","name":"batch","tid":2,"ts":{at_us:.0},"dur":{gpu_us:.0}}}"#)
+                .expect("likewise");
             at_us += frame_us;
         }
         text + "]"

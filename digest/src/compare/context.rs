@@ -79,6 +79,7 @@ impl Context {
             ("CPU", identity.cpu),
             ("CPU threads", identity.cpu_threads.map(|threads| threads.to_string())),
             ("memory", identity.memory_mib.map(|mib| format!("{mib} MiB"))),
+            ("memory cap", identity.memory_cap_mib.map(|mib| format!("{mib} MiB"))),
             ("title id", identity.title_id),
             ("title", identity.title),
             ("content version", identity.content_version),

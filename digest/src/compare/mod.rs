@@ -31,7 +31,7 @@ pub(crate) const SIDE_NAMES: [&str; 2] = ["base", "change"];
 /// The share of the error rate that memory has. The frames' figures have the rest.
 const MEMORY_SHARE: f64 = 0.1;
 /// A look at an unfinished series takes this share of the error rate, so that all looks together add little to it.
-const EARLY_SHARE: f64 = 0.05;
+const EARLY_SHARE: f64 = 0.025;
 /// Fewer runs a side say too little of their noise to stop on.
 const EARLIEST_STOP: usize = 3;
 

@@ -4,7 +4,7 @@ use frametrace_format::percentile;
 
 use super::context::Context;
 use super::levels::Levels;
-use super::statistics::{Estimate, PARTS};
+use super::statistics::{Estimate, PARTS, jackknife, mean};
 use crate::analyze::Profile;
 use crate::{Capture, Digest, SummaryLine};
 
@@ -39,10 +39,8 @@ impl Sample {
     pub fn of(capture: &Capture) -> Self {
         let digest = Digest::of(capture);
         let frames_ns = Vec::from_iter(capture.frames.lengths_ns());
-        let omissions = omissions(&frames_ns);
-        let estimate = |value: Option<f64>, index: usize| {
-            Some(Estimate::of_omissions(value?, &Vec::from_iter(omissions.iter().map(|figures| figures[index]))))
-        };
+        let errors = errors(&frames_ns);
+        let estimate = |value: Option<f64>, index: usize| Some(Estimate { value: value?, error: errors[index] });
         let mean = estimate(digest.mean_frame_ms, 3);
         let gpu_busy = digest.gpu_busy_ms_per_present.map(|value| match (capture.gpu_busy_ms_by_part(PARTS), mean) {
             (parts, Some(mean)) if parts.len() < 2 && mean.value > 0.0 => {
@@ -69,19 +67,34 @@ impl Sample {
     }
 }
 
-/// The p50, p90, p99 and mean with each of the run's parts left out in turn.
-fn omissions(frames_ns: &[u64]) -> Vec<[f64; 4]> {
+/// The errors of the p50, p90, p99 and mean, in milliseconds.
+fn errors(frames_ns: &[u64]) -> [f64; 4] {
+    const RANKS: [usize; 3] = [50, 90, 99];
     let parts = PARTS.min(frames_ns.len());
-    let mut sorted =
-        Vec::from_iter(frames_ns.iter().zip(0..).map(|(&ns, frame)| (ns, frame * parts / frames_ns.len())));
+    let in_part = |(frame, &ns): (usize, &u64)| (ns, frame * parts / frames_ns.len());
+    let mut sorted = Vec::from_iter(frames_ns.iter().enumerate().map(in_part));
     sorted.sort_unstable();
-    let without = |omitted: usize| {
-        let kept_ns = Vec::from_iter(sorted.iter().filter(|&&(_, part)| part != omitted).map(|&(ns, _)| ns));
-        let mean_ns = kept_ns.iter().map(|&ns| ns as f64).sum::<f64>() / kept_ns.len() as f64;
-        let [p50, p90, p99] = [50, 90, 99].map(|percent| percentile(&kept_ns, percent).map(|ns| ns as f64));
-        Some([p50?, p90?, p99?, mean_ns].map(|ns| ns / 1e6))
+    let without = |omitted| Vec::from_iter(sorted.iter().filter(|it| it.1 != omitted).map(|&(ns, _)| ns as f64 / 1e6));
+    let figures = |kept_ms: Vec<f64>| {
+        let [p50, p90, p99] = RANKS.map(|rank| percentile(&kept_ms, rank));
+        Some([p50?, p90?, p99?, mean(&kept_ms)])
     };
-    (0..parts).filter_map(without).collect()
+    let omissions = Vec::from_iter((0..parts).map(without).filter_map(figures));
+    let all_ms = without(parts);
+    std::array::from_fn(|index| {
+        let by_parts = jackknife(&Vec::from_iter(omissions.iter().map(|figures| figures[index])));
+        RANKS.get(index).and_then(|&rank| rank_error(&all_ms, rank)).map_or(by_parts, |by_rank| by_rank.max(by_parts))
+    })
+}
+
+/// A percentile at the edge of the stalls jumps with a few more or fewer of them, which no omitted part shows. This is
+/// the error implied by the frames whose rank it could have had, as the number of frames above it is binomial.
+fn rank_error(sorted_ms: &[f64], rank: usize) -> Option<f64> {
+    const SIGMAS: f64 = 3.0;
+    let (value, count, share) = (percentile(sorted_ms, rank)?, sorted_ms.len() as f64, rank as f64 / 100.0);
+    let reach = SIGMAS * (count * share * (1.0 - share)).sqrt();
+    let [low, high] = [-reach, reach].map(|step| sorted_ms[((count * share + step) as usize).min(sorted_ms.len() - 1)]);
+    Some(value * (high / value).max(value / low).ln() / SIGMAS).filter(|error| error.is_finite())
 }
 
 /// The p50 of the interval that holds the middle frame, with the intervals in the order of their p50s.

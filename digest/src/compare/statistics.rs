@@ -26,12 +26,12 @@ impl Estimate {
         let count = parts.len() as f64;
         Self { value, error: (squares(parts) / (count * (count - 1.0)).max(1.0)).sqrt() }
     }
+}
 
-    /// Likewise from the figure's values with each part left out in turn: the block jackknife (Künsch 1989).
-    pub fn of_omissions(value: f64, omissions: &[f64]) -> Self {
-        let count = omissions.len().max(1) as f64;
-        Self { value, error: (squares(omissions) * (count - 1.0) / count).sqrt() }
-    }
+/// A figure's standard error, from its values with each part left out in turn: the block jackknife (Künsch 1989).
+pub(crate) fn jackknife(omissions: &[f64]) -> f64 {
+    let count = omissions.len().max(1) as f64;
+    (squares(omissions) * (count - 1.0) / count).sqrt()
 }
 
 /// How to test one figure.

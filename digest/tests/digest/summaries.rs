@@ -76,7 +76,7 @@ fn two_builds_in_one_file_are_compared_and_the_first_is_the_base() {
     let other_window = json!({"env": {"APS5_TRACE_SECONDS": "9:4", "FRAMETRACE_HITCH_MS": "9"}});
     let report =
         json_of(file(&[line("b", 20.0), line("a", 10.0), line("a", 12.0), with(line("b", 22.0), &other_window)]));
-    assert_eq!([&report["metrics"][0]["base"], &report["metrics"][0]["change"]], [21.0, 11.0]);
+    assert_eq!([&report["metrics"][0]["base"], &report["metrics"][0]["change"]], [20.976177, 10.954451]);
     assert_eq!((&report["verdict"], &report["provisional"]), (&json!("inconclusive"), &json!(false)));
 
     let report = json_of(file(&[line("a", 20.0), with(line("a", 10.0), &json!({"env": {"APS5_FAST": "1"}}))]));
