@@ -114,7 +114,7 @@ fn finding(comparison: &Comparison) -> Vec<String> {
             vec![capitalized(&moved(slower)), format!("{}, but {} {}.", within(slower), moved(faster), within(faster))]
         }
         [only] if only.verdict.is_difference() => vec![capitalized(&moved(only)), within(only) + "."],
-        [only] => vec![format!("No difference is shown: {}", moved(only)), within(only) + "."],
+        [only] => vec![format!("No difference in speed is shown: {}", moved(only)), within(only) + "."],
         _ => vec!["The two sides have no frame times to compare.".to_owned()],
     }
 }

@@ -159,8 +159,13 @@ impl<'a> Attached<'a> {
             source.captures.iter_mut().zip(runs).for_each(|(slot, run)| *slot = Some(run.capture));
         }
         let capture = best.line.map(only_line).or_else(|| source.captures[best.index].take());
-        let is_shrunk = best.may_be_shrunk && best.prints[0].spans != print.spans;
         Ok(capture.map(|mut capture| {
+            let is_shrunk = match best.prints.map(|own| own.spans == print.spans) {
+                [true, _] => false,
+                // The report kept no digest of this run, so its fingerprint says nothing of the spans.
+                [_, true] => capture.is_size_limited,
+                _ => best.may_be_shrunk,
+            };
             // Shrinking gives a killed run the line that it lacked.
             if best.may_be_shrunk && print.line == 0 && best.prints[0].line != 0 {
                 capture.summary = None;

@@ -1,7 +1,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use frametrace_format::{Header, Identity, Slice};
+use frametrace_format::{ArmPair, Header, Identity, Mark, Slice};
 use tempfile::{TempDir, tempdir};
 use trace_digest::ReadOptions;
 use trace_digest::verify::verify;
@@ -27,7 +27,7 @@ fn trace(commit: &str, draw_us: i64) -> Vec<u8> {
             at_ns += duration_ns;
         }
     }
-    writer.mark(0, at_ns, &frametrace_format::Mark::GpuSettled { frames: 150, busy_ns: 14_606_325 }).unwrap();
+    writer.mark(0, at_ns, &Mark::GpuSettled { frames: 150, busy_ns: 14_606_325 }).unwrap();
     ended(writer, at_ns / MS + 1)
 }
 
@@ -183,6 +183,29 @@ fn on_shrunk_traces_the_times_are_checked_and_the_causes_are_listed() {
         let row = report.lines().rfind(|line| line.starts_with(start)).unwrap();
         assert_verified(edited(&report, row, &row.replacen('.', "1.", 1)), &[small.path()], 1, &[start]);
     }
+}
+
+#[test]
+fn an_in_run_comparison_verifies_and_a_note_in_its_trace_excuses_nothing() {
+    let header = Header { ab_switch: Some("cache".into()), ..header() };
+    let mut writer = started(&header, &[]);
+    for pair in 0..12 {
+        let starts = [0, 10, 20, 35, 50].map(|ms| 50 * pair + ms);
+        for (frame, bounds) in (4 * pair as u64..).zip(starts.windows(2)) {
+            writer.present(MAIN, bounds[0] * MS, frame).unwrap();
+            writer.slice(&span("draw", MAIN, bounds[0], bounds[1])).unwrap();
+        }
+        let [base_ns, change_ns] = [0, 2].map(|first| [starts[first] * MS, starts[first + 2] * MS]);
+        writer.mark(0, starts[4] * MS, &Mark::AbPair(ArmPair { base_ns, change_ns, asked: true })).unwrap();
+    }
+    writer.mark(0, 0, &Mark::Note { text: "warm".into() }).unwrap();
+    let folder = tempdir().unwrap();
+    let file = saved(folder.path(), "run", ended(writer, 600));
+    let report = text_report(&[&file]);
+    assert!(report.contains("12 blocks a side"), "{report}");
+    assert_verified(&report, &[&file], 0, WHOLLY);
+    assert_verified(edited(&report, "| draw ", "| load "), &[&file], 1, &["| load"]);
+    assert_verified(&report, &[shrunk(&[file.clone(), file], "0.0012").path()], 0, &["Verified"]);
 }
 
 #[test]
