@@ -9,7 +9,7 @@ use crate::analyze::lines;
 use crate::compare::{Build, SIDE_NAMES};
 use crate::{
     BoundBy, Capture, CompareOptions, Comparison, Digest, DigestOptions, Input, IntervalTable, RangeError, Run, Sample,
-    TimeRange, Warning,
+    SummaryLine, TimeRange, Warning,
 };
 
 /// Builds or threads that an error lists.
@@ -105,7 +105,9 @@ impl Answer {
             ([base, change], _) => Self::comparing(&[choose(&all, base)?, choose(&all, change)?], options)?,
             _ => return Err(ChoiceError::TooManyBuilds),
         };
-        let (intervals, runs) = (input.intervals.as_deref(), answer.runs.len());
+        let is_asked = |line: &&SummaryLine| options.ranges.iter().any(|range| range.is_none_or(|it| it.holds(line)));
+        let intervals = input.intervals.as_ref().map(|lines| Vec::from_iter(lines.iter().filter(is_asked).cloned()));
+        let (intervals, runs) = (intervals.as_deref(), answer.runs.len());
         let is_digest = matches!(answer.finding, Finding::Digest(_));
         let warnings = answer.warnings_mut();
         let choice =

@@ -79,6 +79,17 @@ pub enum Basis {
     SummaryLine,
 }
 
+impl Basis {
+    fn of(sides: Sides<'_>, options: &CompareOptions) -> Self {
+        match sides.iter().any(|runs| runs.len() < 2) {
+            _ if options.is_paired => Self::Blocks,
+            false => Self::Runs,
+            true if sides.into_iter().flatten().any(|run| run.is_summary_only()) => Self::SummaryLine,
+            true => Self::Trace,
+        }
+    }
+}
+
 /// A count on each side.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[expect(missing_docs, reason = "the fields are the sides")]
@@ -177,22 +188,23 @@ impl Comparison {
 
     /// Compares runs of one title on one machine.
     fn of_group(sides: Sides<'_>, options: &CompareOptions) -> Self {
-        let basis = match sides.iter().any(|runs| runs.len() < 2) {
-            false if options.is_paired => Basis::Blocks,
-            false => Basis::Runs,
-            true if sides.into_iter().flatten().any(|run| run.is_summary_only()) => Basis::SummaryLine,
-            true => Basis::Trace,
-        };
+        // A run that was killed before its window says something of memory, and nothing of time.
+        let timed = sides.map(|runs| {
+            let has_frames = runs.iter().any(|run| run.digest.frames > 0);
+            Vec::from_iter(runs.iter().copied().filter(|run| run.digest.frames > 0 || !has_frames))
+        });
+        let (all, sides) = (sides, [&timed[0][..], &timed[1][..]]);
+        let basis = Basis::of(sides, options);
         let test = Test { error_rate: options.error_rate, is_paired: options.is_paired };
         let judgement = metrics::judge(sides, basis, test, (options.margin_pct / 100.0).ln_1p());
-        let mut warnings = context::differences(sides);
+        let mut warnings = context::differences(all);
         if basis != Basis::Blocks {
-            warnings.extend(odd::runs(sides));
+            warnings.extend(odd::runs(all));
         }
         warnings.extend(judgement.has_too_few_frames.then_some(Warning::TooFewFramesToCompare));
         let memory_test = Test { error_rate: test.error_rate * MEMORY_SHARE, ..test };
-        let levels = levels::compare(sides, basis, memory_test, &mut warnings);
-        warnings.extend(doubts(sides));
+        let levels = levels::compare(all, Basis::of(all, options), memory_test, &mut warnings);
+        warnings.extend(doubts(all));
         let mut said = HashSet::new();
         warnings.retain(|warning| said.insert(warning.to_string()));
         let phase_measure = PhaseMeasure::common_to(sides);
