@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use frametrace_format::Summary;
 use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
@@ -204,7 +205,9 @@ impl Answer {
                 }
                 let digest = Digest::of(capture);
                 rows.push(RunRow::new(None, number, &run.path, &digest));
-                warnings.extend(digest.warnings);
+                let switch = capture.header.as_ref().and_then(|header| header.ab_switch.as_deref());
+                let mixed = switch.map(|switch| Warning::Note(Summary::ab_note(switch)));
+                warnings.extend(digest.warnings.into_iter().filter(|warning| Some(warning) != mixed.as_ref()));
             })?;
         }
         if rows.is_empty() {

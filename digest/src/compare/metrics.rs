@@ -119,7 +119,9 @@ fn series(sides: Sides<'_>, basis: Basis, is_capped: bool) -> Vec<Series> {
     ];
     if is_capped {
         let mut work = of(WORK, Kind::Headline, |run| run.profile.work_ms_per_frame());
-        work.is_testable &= basis != Basis::SummaryLine;
+        // Lines and traces measure it differently.
+        let is_alike = runs().all(|run| run.profile.is_of_lines) || runs().all(|run| !run.profile.is_of_lines);
+        work.is_testable &= is_alike && basis != Basis::SummaryLine;
         all.push(work);
     }
     all

@@ -134,9 +134,12 @@ impl Summary {
     /// Says that the run alternated a switch, if it did.
     pub fn set_ab_switch(&mut self, switch: Option<&str>) {
         self.ab_switch = switch.map(Into::into);
-        self.notes.extend(switch.map(|switch| {
-            format!("The summary's figures mix both arms of the switch {switch:?}. Only the trace tells them apart.")
-        }));
+        self.notes.extend(switch.map(Self::ab_note));
+    }
+
+    /// The note that [`Self::set_ab_switch`] adds.
+    pub fn ab_note(switch: &str) -> String {
+        format!("The summary's figures mix both arms of the switch {switch:?}. Only the trace tells them apart.")
     }
 
     /// Fills in the phases and waits from the threads' spans that ended in its frames, of which it must have some.
