@@ -1,13 +1,15 @@
 //! What the command says about one input or two: a digest or a comparison, and the runs that it is from.
 
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
+use std::thread;
 
 use frametrace_format::Summary;
 use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
 use crate::analyze::lines;
-use crate::compare::{Build, SIDE_NAMES};
+use crate::compare::{Build, SIDE_NAMES, keep_each_once};
 use crate::{
     BoundBy, Capture, CompareOptions, Comparison, Digest, DigestOptions, Input, IntervalTable, RangeError, Run, Sample,
     SummaryLine, TimeRange, Warning,
@@ -175,15 +177,33 @@ impl Answer {
 
     fn comparing(sides: &[Side<'_>; 2], options: &DigestOptions) -> Result<Self, ChoiceError> {
         refuse_trace_options(options)?;
-        let (mut rows, mut samples) = (Vec::new(), [Vec::new(), Vec::new()]);
-        for (side, runs) in sides.iter().enumerate() {
-            for &(number, run) in runs {
+        let sampled = |side: usize| {
+            let of_run = |&(number, run): &(usize, &Run)| {
                 let sample = within(run, options.ranges[side], Sample::of)?;
-                rows.push(RunRow::new(Some(SIDE_NAMES[side]), number, &run.path, &sample.digest));
-                samples[side].push(sample);
-            }
+                Ok((RunRow::new(Some(SIDE_NAMES[side]), number, &run.path, &sample.digest), sample))
+            };
+            sides[side].iter().map(of_run).collect::<Result<Vec<_>, ChoiceError>>()
+        };
+        let (base, change) = thread::scope(|scope| {
+            let change = scope.spawn(|| sampled(1));
+            (sampled(0), change.join().unwrap_or_else(|panic| resume_unwind(panic)))
+        });
+        let mut runs = [base?, change?];
+        let repeats = keep_each_once(&mut runs, options.ranges[0] == options.ranges[1]);
+        let mut rows = Vec::new();
+        let samples = runs.map(|runs| {
+            let (own_rows, samples): (Vec<_>, Vec<_>) = runs.into_iter().unzip();
+            rows.extend(own_rows);
+            samples
+        });
+        let mut answer = Self::of_samples(samples, rows, options);
+        if let Finding::Comparison(comparison) = &mut answer.finding
+            && repeats.contains(&Warning::SameRuns)
+        {
+            comparison.withhold();
         }
-        Ok(Self::of_samples(samples, rows, options))
+        answer.warnings_mut().splice(..0, repeats);
+        Ok(answer)
     }
 
     /// The comparison of two arms, if the runs hold an in-run A/B and nothing that needs one trace is asked for.

@@ -37,6 +37,14 @@ pub enum Warning {
     HitchesSetAside(usize),
     #[error("it is cut off, so its summary line stands for it; name the file to see its spans")]
     CutTraceSetAside,
+    #[error("left out: it is a cut-off copy of a finished trace")]
+    CutCopySetAside,
+    #[error("runs that repeat another were counted once: {0}")]
+    RepeatedRuns(usize),
+    #[error("runs that the other side has too were left out: {0}")]
+    SharedRuns(usize),
+    #[error("both sides are the same runs, so the comparison says nothing")]
+    SameRuns,
     #[error("there are {0} runs of this build; the figures are those of the last")]
     LastOfRuns(usize),
     #[error(

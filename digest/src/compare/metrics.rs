@@ -99,16 +99,17 @@ fn series(sides: Sides<'_>, basis: Basis, is_capped: bool) -> Vec<Series> {
             (Kind::Mean | Kind::Extreme, _) => true,
         };
         let is_whole = values.iter().zip(sides).all(|(values, runs)| values.len() == runs.len());
-        // Runs without the figure are left out, unless that breaks up pairs or leaves one run where there were more.
-        let is_enough = is_whole || (basis != Basis::Blocks && values.iter().all(|values| values.len() >= 2));
+        // Runs without the figure are left out, unless that breaks up pairs or leaves a firm verdict on one run.
+        let fewest = if basis == Basis::Runs { 2 } else { 1 };
+        let is_enough = is_whole || (basis != Basis::Blocks && values.iter().all(|values| values.len() >= fewest));
         let is_positive = values.iter().flatten().all(|run| run.value > 0.0);
         Series { name, kind, is_testable: suits_basis && is_enough && is_positive, values }
     };
-    let by_intervals =
-        runs().any(|run| run.figures.p50.is_none()) && runs().all(|run| run.figures.interval_p50.is_some());
+    let any_p50 = |run: &Sample| run.figures.interval_p50.or(run.figures.p50);
+    let by_intervals = runs().any(|run| run.figures.p50.is_none()) && runs().all(|run| any_p50(run).is_some());
     let mut all = vec![
         match by_intervals {
-            true => of("interval_frame_ms.p50", Kind::Headline, |run| run.figures.interval_p50),
+            true => of("interval_frame_ms.p50", Kind::Headline, any_p50),
             false => of("frame_ms.p50", Kind::Headline, |run| run.figures.p50),
         },
         of("frame_ms.p90", Kind::Tail(10), |run| run.figures.p90),
@@ -157,20 +158,26 @@ pub(super) fn judge(sides: Sides<'_>, basis: Basis, test: Test, margin: f64) -> 
     let metrics = Vec::from_iter(all.iter().zip(&differences).map(|(series, &found)| metric(series, found, margin)));
 
     let tested = all.iter().zip(differences).filter_map(|(series, found)| Some((series, found?)));
-    let headline = Vec::from_iter(tested.filter(|(series, _)| series.kind == Kind::Headline));
+    // A steady median does not make a build unchanged whose mean is far off, however noisy that is.
+    let is_far = |kind, found: &Difference| kind == Kind::Mean && found.size().abs() > LINE_RATIO.ln();
+    let headline = Vec::from_iter(tested.filter(|(it, found)| it.kind == Kind::Headline || is_far(it.kind, found)));
     // Frame times that a cap pins rule nothing out, and neither does GPU busy alone.
-    let decisive = if capped == runs().count() { WORK } else { all[0].name };
+    let is_pinned = sides.iter().any(|runs| runs.iter().all(|run| run.digest.bound_by == BoundBy::Capped));
+    let decisive = if is_pinned { WORK } else { all[0].name };
     let is_informed = headline.iter().any(|(series, _)| series.name == decisive);
-    let headline = Vec::from_iter(headline.into_iter().map(|(_, found)| found).filter(|_| is_informed));
+    let (kinds, headline): (Vec<_>, Vec<_>) =
+        headline.into_iter().map(|(series, found)| (series.kind, found)).filter(|_| is_informed).unzip();
     let bound = bound(&headline);
     let is_within = |found: &Difference| found.size().abs() + found.reach <= margin;
     let otherwise =
         if is_informed && headline.iter().all(is_within) { Verdict::Unchanged } else { Verdict::Inconclusive };
     let verdict = Verdict::shown_by(metrics.iter().map(|metric| metric.verdict)).unwrap_or(otherwise);
     let settles = |&runs: &usize| {
-        let with_runs =
-            |found: &Difference| Difference { reach: test_of(Kind::Headline).reach_with(runs, found.noise), ..*found };
-        let foreseen = Vec::from_iter(headline.iter().map(with_runs));
+        let with_runs = |(found, &kind): (&Difference, &Kind)| Difference {
+            reach: test_of(kind).reach_with(runs, found.noise),
+            ..*found
+        };
+        let foreseen = Vec::from_iter(headline.iter().zip(&kinds).map(with_runs));
         foreseen.iter().any(Difference::is_shown) || foreseen.iter().all(is_within)
     };
     let more = sides[0].len().min(sides[1].len()) + 1..=MOST_RUNS;

@@ -7,6 +7,7 @@ mod levels;
 mod metrics;
 mod odd;
 mod phases;
+mod repeats;
 mod sample;
 pub(crate) mod statistics;
 
@@ -20,9 +21,10 @@ pub use self::groups::Group;
 pub use self::levels::{Level, Shift};
 pub use self::metrics::{Bound, Metric};
 pub use self::phases::PhaseMeasure;
+pub(crate) use self::repeats::keep_each_once;
 pub use self::sample::Sample;
 use self::statistics::Test;
-use crate::{BoundBy, Capture, Warning};
+use crate::{BoundBy, Capture, Digest, Warning};
 
 /// The base's runs, and the change's.
 type Sides<'a> = [&'a [&'a Sample]; 2];
@@ -34,6 +36,8 @@ const MEMORY_SHARE: f64 = 0.1;
 const EARLY_SHARE: f64 = 0.025;
 /// Fewer runs a side say too little of their noise to stop on.
 const EARLIEST_STOP: usize = 3;
+/// A run with less than this share of another's time and of its frames was cut short, and shows another scene.
+const STUB_SHARE: f64 = 0.1;
 
 /// What a comparison concludes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -186,13 +190,18 @@ impl Comparison {
             || self.groups.iter().any(|group| group.comparison.has_regression_above(pct))
     }
 
+    /// Takes back all that was concluded, and leaves the figures.
+    pub(crate) fn withhold(&mut self) {
+        (self.verdict, self.bound, self.runs_needed) = (Verdict::Inconclusive, None, None);
+        for metric in &mut self.metrics {
+            (metric.verdict, metric.interval_pct) = (Verdict::Inconclusive, None);
+        }
+        self.groups.iter_mut().for_each(|group| group.comparison.withhold());
+    }
+
     /// Compares runs of one title on one machine.
     fn of_group(sides: Sides<'_>, options: &CompareOptions) -> Self {
-        // A run that was killed before its window says something of memory, and nothing of time.
-        let timed = sides.map(|runs| {
-            let has_frames = runs.iter().any(|run| run.digest.frames > 0);
-            Vec::from_iter(runs.iter().copied().filter(|run| run.digest.frames > 0 || !has_frames))
-        });
+        let timed = sides.map(|runs| timed(runs, options));
         let (all, sides) = (sides, [&timed[0][..], &timed[1][..]]);
         let basis = Basis::of(sides, options);
         let test = Test { error_rate: options.error_rate, is_paired: options.is_paired };
@@ -200,6 +209,12 @@ impl Comparison {
         let mut warnings = context::differences(all);
         if basis != Basis::Blocks {
             warnings.extend(odd::runs(all));
+        }
+        for (side, (all, timed)) in SIDE_NAMES.into_iter().zip(all.iter().zip(sides)) {
+            let (left_out, runs) = (all.len() - timed.len(), all.len());
+            let text = format!("{left_out} of {runs} runs have few frames or none, and count for memory but not time");
+            let warning = Box::new(Warning::OfLevels(text));
+            warnings.extend((left_out > 0).then_some(Warning::OnSide { side, warning }));
         }
         warnings.extend(judgement.has_too_few_frames.then_some(Warning::TooFewFramesToCompare));
         let memory_test = Test { error_rate: test.error_rate * MEMORY_SHARE, ..test };
@@ -227,6 +242,19 @@ impl Comparison {
             warnings,
         }
     }
+}
+
+/// A run that ended before its window, or just into it, says something of memory and nothing of time. Few frames alone
+/// may mean a slow run, and little time a fast one.
+fn timed<'a>(runs: &[&'a Sample], options: &CompareOptions) -> Vec<&'a Sample> {
+    let Some(longest) = runs.iter().map(|run| &run.digest).filter(|it| it.frames > 0).max_by_key(|it| it.frames) else {
+        return runs.to_vec();
+    };
+    let is_stub = |run: &Digest| {
+        (run.frames as f64) < STUB_SHARE * longest.frames as f64
+            && run.window_ms.zip(longest.window_ms).is_some_and(|(own, longest)| own < STUB_SHARE * longest)
+    };
+    runs.iter().copied().filter(|run| run.digest.frames > 0 && (options.is_paired || !is_stub(&run.digest))).collect()
 }
 
 /// The runs' own warnings, by the side that has them.

@@ -6,7 +6,7 @@ use super::context::Context;
 use super::levels::Levels;
 use super::statistics::{Estimate, PARTS, jackknife, mean};
 use crate::analyze::Profile;
-use crate::{Capture, Digest, SummaryLine};
+use crate::{Capture, Digest, SummaryLine, Warning};
 
 /// One run, reduced so that its capture can be let go.
 #[derive(Clone, Debug)]
@@ -48,11 +48,14 @@ impl Sample {
             }
             (parts, _) => Estimate::of_parts(value, &parts),
         });
+        let frame_ms = digest
+            .frame_ms
+            .filter(|_| !frames_ns.is_empty() || !digest.warnings.contains(&Warning::ImpossiblePercentiles));
         let figures = Figures {
-            p50: estimate(digest.frame_ms.map(|times| times.p50), 0),
-            p90: estimate(digest.frame_ms.map(|times| times.p90), 1),
-            p99: estimate(digest.frame_ms.map(|times| times.p99), 2),
-            max: digest.frame_ms.map(|times| Estimate::exact(times.max)),
+            p50: estimate(frame_ms.map(|times| times.p50), 0),
+            p90: estimate(frame_ms.map(|times| times.p90), 1),
+            p99: estimate(frame_ms.map(|times| times.p99), 2),
+            max: frame_ms.map(|times| Estimate::exact(times.max)),
             mean,
             gpu_busy,
             interval_p50: interval_p50(&capture.intervals).map(Estimate::exact),

@@ -4,8 +4,10 @@ use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use frametrace_format::Summary;
+
 use super::anyps5::without_gz;
-use super::summary::launch;
+use super::summary::{Launch, launch};
 use super::{Content, Problem, ReadError, ReadOptions, read_file};
 use crate::{Capture, SummaryLine, Warning};
 
@@ -91,7 +93,10 @@ impl Input {
         let key_of = |line: &SummaryLine| {
             let line = &line.fields;
             let end = line.interval_end_s.map_or(line.window.ms.to_bits(), f64::to_bits);
-            (line.identity.commit.clone(), line.window.first_present, line.presents, end, line.trace.clone())
+            // Capped windows may be of one length. A bench file's intervals have percentiles of their own.
+            let times = line.frame_ms.map(|it| [it.p50, it.p90, it.p99, it.max].map(f64::to_bits));
+            let window = line.interval_end_s.is_none().then(|| (times, line.identity.env.clone()));
+            (line.identity.commit.clone(), line.window.first_present, line.presents, end, line.trace.clone(), window)
         };
         // A bench file holds the whole of a run that its window, or its lines, already stand for.
         let followed: HashSet<_> = self.runs.iter().filter_map(|run| run.capture.series.last()).map(key_of).collect();
@@ -130,9 +135,7 @@ impl Input {
     fn join_killed_traces(&mut self) {
         let is_killed = |run: &Run| run.capture.was_killed() && !is_hitch(run);
         let start = |Run { capture, .. }: &Run| {
-            let header = capture.header.as_ref().filter(|_| capture.frames.count() > 0)?;
-            let first_frames = Vec::from_iter(capture.frames.lengths_ns().take(100));
-            Some((launch(&header.identity), header.window_start_s?.to_bits(), first_frames))
+            Some((window_start(capture)?, Vec::from_iter(capture.frames.lengths_ns().take(100))))
         };
         let is_shrunk = |run: &Run| run.capture.summary.is_some();
         let originals: HashSet<_> =
@@ -174,14 +177,38 @@ impl Input {
 
     /// A trace that was cut off cannot be matched to its line by its frames, and would count as a run, or a build, more.
     fn set_cut_traces_aside(&mut self) {
-        let lines = self.runs.iter().filter(|run| run.capture.is_summary_only()).flat_map(|run| &run.capture.summary);
-        let named: HashSet<_> = lines.map(|line| without_gz(&line.fields.trace).to_owned()).collect();
-        self.runs.retain(|Run { path, capture }| {
-            let file = path.file_name().unwrap_or_default().to_string_lossy();
-            // Frametrace's traces say which build they are of, and a killed run has no line.
-            let is_twin = capture.is_cut_off() && capture.identity().is_none() && named.contains(without_gz(&file));
-            self.warnings.extend(is_twin.then(|| Warning::CutTraceSetAside.in_file(path)));
-            !is_twin
+        let (mut named, mut finished) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
+        for Run { capture, .. } in &self.runs {
+            match (&capture.summary, window_start(capture)) {
+                (Some(line), _) if capture.is_summary_only() => {
+                    named.entry(without_gz(&line.fields.trace)).or_default().push(&line.fields);
+                }
+                (_, Some(start)) if !capture.was_killed() => finished.entry(start).or_default().push(capture),
+                _ => {}
+            }
+        }
+        let reason = |Run { path, capture }: &Run| {
+            let (file, frames) = (path.file_name().unwrap_or_default().to_string_lossy(), &capture.frames);
+            // A name can come again, with a process id.
+            let is_own = |line: &&Summary| {
+                capture.identity().is_none_or(|identity| {
+                    launch(identity) == launch(&line.identity)
+                        && line.presents >= frames.count() as u64
+                        && (frames.count() == 0 || line.window.first_present == frames.first_present)
+                })
+            };
+            let is_cut = capture.was_killed() || (capture.is_cut_off() && capture.identity().is_none());
+            let has_line = is_cut && named.get(without_gz(&file)).is_some_and(|lines| lines.iter().any(is_own));
+            let wholes = window_start(capture).filter(|_| is_cut).and_then(|start| finished.get(&start));
+            let begins = |whole: &&Capture| whole.frames.boundaries_ns.starts_with(&frames.boundaries_ns);
+            let is_copy = wholes.is_some_and(|wholes| wholes.iter().any(begins));
+            has_line.then_some(Warning::CutTraceSetAside).or(is_copy.then_some(Warning::CutCopySetAside))
+        };
+        let mut reasons = Vec::from_iter(self.runs.iter().map(reason)).into_iter();
+        self.runs.retain(|run| {
+            let reason = reasons.next().flatten();
+            self.warnings.extend(reason.clone().map(|reason| reason.in_file(&run.path)));
+            reason.is_none()
         });
     }
 
@@ -193,6 +220,12 @@ impl Input {
             self.warnings.push(Warning::HitchesSetAside(hitches));
         }
     }
+}
+
+/// What a trace with frames shares with its copies.
+fn window_start(capture: &Capture) -> Option<(Launch, u64)> {
+    let header = capture.header.as_ref().filter(|_| capture.frames.count() > 0)?;
+    Some((launch(&header.identity), header.window_start_s?.to_bits()))
 }
 
 fn is_hitch(run: &Run) -> bool {

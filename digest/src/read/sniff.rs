@@ -1,6 +1,6 @@
 //! Tells a file's format from the start of its text.
 
-use super::error::Problem;
+use super::error::{MAX_TREE_BYTES, Problem};
 use super::json::{Cursor, Stop};
 use super::stream::{Interruption, Stream};
 use super::summary;
@@ -29,6 +29,11 @@ impl Format {
 }
 
 pub(super) fn format(stream: &mut Stream) -> Result<Format, Problem> {
+    // The key that tells may follow a long value, such as a summary line's variables.
+    let mut length = stream.head().len();
+    while length <= MAX_TREE_BYTES && ends_before_key(stream.head()) && stream.at_least(2 * length).len() > length {
+        length = stream.head().len();
+    }
     let head = stream.head();
     let mut cursor = Cursor::new(head, 0);
     let first = cursor.peek();
@@ -49,6 +54,11 @@ pub(super) fn format(stream: &mut Stream) -> Result<Format, Problem> {
         },
         (None, _) => Format::Table,
     })
+}
+
+fn ends_before_key(head: &[u8]) -> bool {
+    let mut cursor = Cursor::new(head, 0);
+    cursor.take(b'[').is_ok() && matches!(telling_key(cursor), Err(Stop::Incomplete))
 }
 
 fn telling_key(mut cursor: Cursor<'_>) -> Result<Option<Format>, Stop> {

@@ -160,7 +160,12 @@ impl Stream {
 
     /// The start of the text, by which its format is told. Whatever cut it short is met again when it is parsed.
     pub fn head(&mut self) -> &[u8] {
-        while self.unparsed().len() < HEAD_BYTES && self.advance().is_ok() {}
+        self.at_least(HEAD_BYTES)
+    }
+
+    /// Likewise, but this many bytes of it if there are so many.
+    pub fn at_least(&mut self, bytes: usize) -> &[u8] {
+        while self.unparsed().len() < bytes && self.advance().is_ok() {}
         self.unparsed()
     }
 

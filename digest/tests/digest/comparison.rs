@@ -85,8 +85,10 @@ fn what_is_not_shown_is_bounded_and_the_runs_that_would_settle_it_are_counted() 
     assert_eq!(noisy["verdict"], "inconclusive");
     assert_eq!(noisy["bound"]["slowdown_pct"], metric(&noisy, "frame_ms.p50")["interval_pct"][1]);
     let repeats = noisy["runs_needed"].as_u64().unwrap().div_ceil(3) as usize;
-    assert_eq!(compared(&base.repeat(repeats), &change.repeat(repeats))["verdict"], "unchanged");
-    assert_eq!(compared(&base.repeat(repeats / 2), &change.repeat(repeats / 2))["verdict"], "inconclusive");
+    // Lines that are the same to the last digit would be one run.
+    let again = |runs: [f64; 3], count| Vec::from_iter((0..count).flat_map(|at| runs.map(|ms| ms + 1e-4 * at as f64)));
+    assert_eq!(compared(&again(base, repeats), &again(change, repeats))["verdict"], "unchanged");
+    assert_eq!(compared(&again(base, repeats / 2), &again(change, repeats / 2))["verdict"], "inconclusive");
 }
 
 #[test]

@@ -165,7 +165,8 @@ fn each_killed_run_of_a_folder_counts_once() {
     text_report(&["shrink".as_ref(), &trace, "--output".as_ref(), &shrunk]);
     assert!(warns_of(&json_report(&[&trace, &shrunk]), "change: 1 of 1 runs were killed"));
     let report = json_with(folder.path(), &[]);
-    assert_eq!(report["samples"], json!({"base": 3, "change": 3}));
+    assert_eq!(report["samples"], json!({"base": 2, "change": 3}));
+    assert!(warns_of(&report, "base: 1 of 3 runs have few frames or none"), "{report:#}");
     assert!(
         warns_of(&report, "base: 3 of 3 runs were killed, crashed or are still running, after 34, 10, 50 s"),
         "{report:#}"

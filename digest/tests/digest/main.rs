@@ -15,6 +15,7 @@ mod ours;
 mod outputs;
 mod pull_request;
 mod ranges;
+mod repeats;
 mod shrink;
 mod summaries;
 mod support;
