@@ -4,7 +4,7 @@ use super::page::{Block, Page, amount, bare, described, figure, is_about_files, 
 use super::runs::{add_intervals, add_runs, has_whole_runs};
 use super::verdict::{self, interval, interval_pct, label, level_name, signed, signed_pct, verdict_name};
 use crate::compare::SIDE_NAMES;
-use crate::{Answer, Basis, Cause, Comparison, Group, Level, Metric, PhaseMeasure, Shift, Warning};
+use crate::{Answer, Basis, Cause, Comparison, Group, Level, Metric, PhaseMeasure, Shift, Verdict, Warning};
 
 const FIGURES: [&str; 4] = ["base", "change", "difference", "interval"];
 
@@ -59,6 +59,9 @@ pub(super) fn page(answer: &Answer, comparison: &Comparison, top: usize) -> Page
     page.on_spans_if(!is_whole, |page| add_phases(page, comparison, top));
     add_sides(&mut page, answer);
     add_runs(&mut page, answer);
+    if answer.options.ranges != [None; 2] && answer.runs.iter().all(|run| run.summary.is_none()) {
+        page.sentence("A part of a run has no summary line. AnyPS5's bot needs those of the whole runs' report.");
+    }
     add_intervals(&mut page, answer.intervals.as_ref(), top);
     page.on_spans(|page| {
         page.warnings(Block::List, placed(Place::Folded));
@@ -74,9 +77,15 @@ pub(super) fn title(answer: &Answer) -> String {
             (Some(base), Some(change)) if base != change => [base, change],
             _ => [&base.file, &change.file],
         },
-        _ => return "Performance of arm B (change) against arm A (base)".to_owned(),
+        _ => return format!("Performance with {} on (change) against off (base)", switch(answer)),
     };
     format!("Performance of {} (change) against {} (base)", shortened(names[1]), shortened(names[0]))
+}
+
+/// What an in-run A/B alternated.
+fn switch(answer: &Answer) -> String {
+    let name = answer.runs.iter().find_map(|run| run.identity.as_ref()?.env.get("FRAMETRACE_AB"));
+    name.map_or("the switch".to_owned(), |name| format!("the switch {}", shortened(name)))
 }
 
 /// How much was measured.
@@ -101,7 +110,14 @@ fn add_sides(page: &mut Page, answer: &Answer) {
         Some((label, described(&shortened(&run.file), run.identity.as_ref(), None)))
     };
     let labels = ["Base's first run", "Change's first run"];
-    let facts = Vec::from_iter(labels.into_iter().zip(SIDE_NAMES).filter_map(fact));
+    let mut facts = Vec::from_iter(labels.into_iter().zip(SIDE_NAMES).filter_map(fact));
+    if let Some(run) = answer.runs.first().filter(|_| answer.options.compare.is_paired) {
+        facts = vec![
+            ("Base", format!("{} off", switch(answer))),
+            ("Change", format!("{} on", switch(answer))),
+            ("First run", described(&shortened(&run.file), run.identity.as_ref(), None)),
+        ];
+    }
     if !facts.is_empty() {
         page.push(Block::Facts(facts));
     }
@@ -118,7 +134,16 @@ fn add_metrics(page: &mut Page, title: String, comparison: &Comparison, is_whole
         let cells = [vec![label(metric)], figures(metric), vec![verdict.to_owned()]].concat();
         (cells, verdict::firm_cells(metric, comparison, is_whole))
     };
-    page.labelled_table(title, [&["figure"], &FIGURES, &["verdict"]], comparison.metrics.iter().map(row));
+    // Below 101 frames, a block's p99 is its slowest frame.
+    let is_of_blocks = comparison.basis == Basis::Blocks;
+    let values = |name| comparison.metrics.iter().find(|it| it.name == name).map(|it| [it.base, it.change]);
+    let repeats_max = is_of_blocks && values("frame_ms.p99") == values("frame_ms.max");
+    let is_shown = |it: &&Metric| !(repeats_max && it.name == "frame_ms.p99" && !it.verdict.is_difference());
+    let rows = comparison.metrics.iter().filter(is_shown).map(row);
+    page.labelled_table(title, [&["figure"], &FIGURES, &["verdict"]], rows);
+    if is_of_blocks && comparison.metrics.iter().any(|metric| metric.base.is_some()) {
+        page.sentence("Each time, the slowest frame's too, is taken in each block, and then as their geometric mean.");
+    }
 }
 
 fn group_name(group: &Group) -> String {
@@ -170,7 +195,20 @@ fn add_causes(page: &mut Page, title: String, comparison: &Comparison, top: usiz
     page.remainder(comparison.causes.len(), top);
     if comparison.causes.is_empty() && comparison.groups.is_empty() && comparison.verdict.is_difference() {
         page.sentence("No cause is named: the runs show no single piece of work that changed by more than its noise.");
+    } else if let Some([named, all]) = shortfall(comparison).map(|ms| ms.map(|ms| signed(ms, 3, f64::round))) {
+        page.sentence(format!(
+            "These causes come to {named} ms, and the mean frame changed by {all} ms. No cause is shown for the rest."
+        ));
     }
+}
+
+/// The causes' sum and the change in the mean frame time, where the first would pass for the whole story and is not.
+fn shortfall(comparison: &Comparison) -> Option<[f64; 2]> {
+    let mean = comparison.metrics.iter().find(|metric| metric.name == "mean_frame_ms")?;
+    let all_ms = mean.change? - mean.base?;
+    let named_ms = comparison.causes.iter().map(|cause| cause.ms_per_frame).reduce(|sum, ms| sum + ms)?;
+    let way = if all_ms > 0.0 { Verdict::Slower } else { Verdict::Faster };
+    (comparison.verdict == way && !comparison.capped && named_ms / all_ms < 0.5).then_some([named_ms, all_ms])
 }
 
 fn add_levels(page: &mut Page, title: String, levels: &[Level], top: usize) {

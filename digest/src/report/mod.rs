@@ -3,6 +3,7 @@
 mod comparison;
 mod csv;
 mod digest;
+mod leeway;
 mod lines;
 mod markdown;
 mod page;
@@ -15,6 +16,7 @@ mod verdict;
 
 use std::io::{self, Write};
 
+pub(crate) use self::leeway::Leeway;
 pub(crate) use self::lines::{Line, Lines};
 use self::page::Page;
 pub(crate) use self::page::is_about_files;

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::inert_json;
 use super::lines::Lines;
 use super::markdown::{close_fold, open_fold};
-use crate::RunRow;
+use crate::{RunRow, SummaryLine};
 
 /// A longer line is reduced to what the bot needs. Real ones have 1,000 to 2,000 bytes.
 const LINE_BYTES: usize = 8_000;
@@ -19,22 +19,9 @@ pub(super) const LEAST_ROOM: usize = 2 * (LINE_BYTES + 1) + FRAME_BYTES;
 const TEXTS: [&str; 7] = ["/commit", "/trace", "/gpu", "/driver", "/os", "/resolution", "/window/spec"];
 const PERCENTILES: [&str; 4] = ["/frame_ms/p50", "/frame_ms/p90", "/frame_ms/p99", "/frame_ms/max"];
 const GPU_BUSY: &str = "gpu_busy_ms_per_present";
-const NEEDED_KEYS: [&str; 14] = [
-    "commit",
-    "dirty",
-    "env",
-    "gpu",
-    "driver",
-    "os",
-    "resolution",
-    "window",
-    "presents",
-    "frame_ms",
-    GPU_BUSY,
-    "top_phases_ms_per_frame",
-    "trace_dropped",
-    "trace",
-];
+/// What the bot needs besides the keys that say what ran.
+const MEASURED_KEYS: [&str; 7] =
+    ["window", "presents", "frame_ms", GPU_BUSY, "top_phases_ms_per_frame", "trace_dropped", "trace"];
 
 struct Candidate {
     run: usize,
@@ -66,7 +53,8 @@ fn candidate(run: usize, whole: &Value, line_bytes: usize) -> Candidate {
             return Candidate { run, is_reduced: line != *whole, line, text };
         }
         limit /= 2;
-        let needed = NEEDED_KEYS.into_iter().filter_map(|key| Some((key, reduced(whole.get(key)?, limit))));
+        let keys = SummaryLine::IDENTITY_KEYS.into_iter().chain(MEASURED_KEYS);
+        let needed = keys.filter_map(|key| Some((key, reduced(whole.get(key)?, limit))));
         line = needed.collect();
     }
 }
@@ -132,7 +120,9 @@ pub(super) fn add(lines: &mut Lines, runs: &[RunRow], count: Option<usize>) {
         (shown.len() < all)
             .then(|| format!("{} of the {all} lines were left out to fit one comment.", all - shown.len())),
         shown.iter().any(|candidate| candidate.is_reduced).then(|| {
-            format!("A line of over {LINE_BYTES} bytes was shortened: its optional keys and long texts were left out.")
+            format!(
+                "A line of over {LINE_BYTES} bytes was shortened: its long texts and most optional keys were left out."
+            )
         }),
     ];
     for remark in remarks.into_iter().flatten() {

@@ -23,8 +23,7 @@ const LEVELS_IN_HEADLINE: usize = 2;
 const NEVER_SHOWN_PCT: f64 = 2.0;
 
 pub(super) fn add(page: &mut Page, answer: &Answer, comparison: &Comparison) {
-    let provisional = if comparison.provisional { " (provisional)" } else { "" };
-    let lead = format!("Verdict: {}{provisional}.", verdict_name(comparison.verdict));
+    let lead = lead(comparison, comparison.verdict);
     let is_whole = has_whole_runs(answer);
     let (clauses, firm) = match &comparison.groups[..] {
         [] => (finding(comparison), firm_clauses(comparison, is_whole)),
@@ -59,6 +58,10 @@ pub(super) fn add(page: &mut Page, answer: &Answer, comparison: &Comparison) {
     }
 }
 
+pub(super) fn lead(comparison: &Comparison, verdict: Verdict) -> String {
+    format!("Verdict: {}{}.", verdict_name(verdict), if comparison.provisional { " (provisional)" } else { "" })
+}
+
 /// Whether shrinking the traces cannot have changed the verdict.
 pub(crate) fn has_firm_verdict(answer: &Answer) -> bool {
     let Finding::Comparison(comparison) = &answer.finding else { return true };
@@ -66,7 +69,7 @@ pub(crate) fn has_firm_verdict(answer: &Answer) -> bool {
 }
 
 /// The comparison itself, and its groups'.
-fn parts(comparison: &Comparison) -> impl Iterator<Item = &Comparison> + Clone {
+pub(super) fn parts(comparison: &Comparison) -> impl Iterator<Item = &Comparison> + Clone {
     [comparison].into_iter().chain(comparison.groups.iter().map(|group| &group.comparison))
 }
 
@@ -100,15 +103,23 @@ pub(super) fn leading(comparison: &Comparison) -> Vec<&Metric> {
     if shown.is_empty() { Vec::from_iter(otherwise) } else { shown }
 }
 
-fn finding(comparison: &Comparison) -> Vec<String> {
-    let moved = |metric: &Metric| {
-        let [base, change] = [metric.base, metric.change].map(figure);
-        format!("{} went from {base} to {change} ms, {}", names(metric)[2], signed_pct(metric.change_pct))
-    };
-    let within = |metric: &Metric| match metric.interval_pct {
+pub(super) fn subject(metric: &Metric) -> &str {
+    names(metric)[2]
+}
+
+pub(super) fn moved(metric: &Metric) -> String {
+    let [base, change] = [metric.base, metric.change].map(figure);
+    format!("{} went from {base} to {change} ms, {}", subject(metric), signed_pct(metric.change_pct))
+}
+
+pub(super) fn within(metric: &Metric) -> String {
+    match metric.interval_pct {
         Some(_) => format!("(interval {})", interval_pct(metric.interval_pct)),
         None => "(too little to test)".to_owned(),
-    };
+    }
+}
+
+fn finding(comparison: &Comparison) -> Vec<String> {
     match leading(comparison)[..] {
         [slower, faster] => {
             vec![capitalized(&moved(slower)), format!("{}, but {} {}.", within(slower), moved(faster), within(faster))]
@@ -132,8 +143,8 @@ fn tally(comparison: &Comparison) -> String {
 /// It keeps frame times and the sum of GPU busy, but not the work per frame, nor how GPU busy varies.
 pub(super) fn firm_cells(metric: &Metric, comparison: &Comparison, has_whole_runs: bool) -> usize {
     match &*metric.name {
-        _ if metric.base.or(metric.change).is_none() => usize::MAX,
         WORK => 0,
+        _ if metric.base.or(metric.change).is_none() => usize::MAX,
         GPU_BUSY if !has_whole_runs => 0,
         GPU_BUSY if comparison.provisional => 4,
         // The headline figures share an error rate, and a cap adds one to them.
@@ -142,19 +153,21 @@ pub(super) fn firm_cells(metric: &Metric, comparison: &Comparison, has_whole_run
     }
 }
 
+/// Whether a figure with that many firm cells would be judged the same by whatever interval it had before shrinking.
+pub(super) fn is_clear(metric: &Metric, firm_cells: usize) -> bool {
+    let (Some(pct), Some([low, high])) = (metric.change_pct, metric.interval_pct) else { return false };
+    firm_cells == usize::MAX || (firm_cells > 0 && pct.abs() > high - low)
+}
+
 /// Likewise for the verdict: nothing where such a figure may have decided it, else all or all but the interval.
 pub(super) fn firm_clauses(comparison: &Comparison, has_whole_runs: bool) -> usize {
     let firm = |metric: &Metric| firm_cells(metric, comparison, has_whole_runs);
     let lead = leading(comparison);
-    let is_clear = |metric: &Metric| {
-        let (Some(pct), Some([low, high])) = (metric.change_pct, metric.interval_pct) else { return false };
-        firm(metric) == usize::MAX || pct.abs() > high - low
-    };
     let follows_lead = |pct: f64| match lead[..] {
         [only] => {
             only.verdict.is_difference()
                 && only.is_headline
-                && is_clear(only)
+                && is_clear(only, firm(only))
                 && only.change_pct.is_some_and(|own| own * pct > 0.0)
         }
         _ => false,

@@ -36,6 +36,8 @@ struct Candidate {
     line: Option<SummaryLine>,
     /// With the run's digest, and without.
     prints: [Fingerprint; 2],
+    /// Of the whole run's summary line, which a part of it lacks.
+    line_print: u16,
     may_be_shrunk: bool,
 }
 
@@ -60,6 +62,8 @@ pub(super) struct Attached<'a> {
     others: Vec<(Place, u16, String)>,
     used: HashSet<Place>,
     used_lines: HashSet<u16>,
+    /// Each whole trace that has a summary line.
+    pub traces: Vec<RunRow>,
     /// Each file's interval lines.
     pub intervals: Vec<Vec<SummaryLine>>,
 }
@@ -74,8 +78,9 @@ impl<'a> Attached<'a> {
         let mut ranges = Vec::from_iter(reports.iter().flat_map(|report| report.recipe.options.ranges));
         ranges.dedup();
         let wanted = reports.iter().flat_map(|report| &report.recipe.runs).map(|run| run.fingerprint.frames).collect();
-        let (sources, candidates, others, used, used_lines, intervals) = Default::default();
-        let mut attached = Self { options, ranges, wanted, sources, candidates, others, used, used_lines, intervals };
+        let (sources, candidates, others, used, used_lines, traces, intervals) = Default::default();
+        let mut attached =
+            Self { options, ranges, wanted, sources, candidates, others, used, used_lines, traces, intervals };
         let lines = Vec::from_iter(reports.iter().flat_map(|report| summary_lines(report.body)));
         for (file, (path, is_named)) in files(report, paths)?.into_iter().enumerate() {
             match Input::read(&path, options) {
@@ -103,16 +108,22 @@ impl<'a> Attached<'a> {
         let (source, mut captures) = (self.sources.len(), Vec::new());
         for (index, capture) in input.runs.into_iter().map(|run| run.capture).enumerate() {
             let line = capture.summary.clone().filter(|_| !capture.is_summary_only() && lent_line.is_none());
+            let whole = Digest::of(&capture);
+            let row = RunRow::new(None, 1, path, &whole);
+            let line_print = Fingerprint::of(&row, None).line;
+            if capture.summary.is_some() && !capture.is_summary_only() {
+                self.traces.push(row);
+            }
             let as_line = line.clone().map(only_line);
-            let (mut is_wanted, mut line_print) = (false, 0);
+            let mut is_wanted = false;
             for (run, line) in [(Some(&capture), None), (as_line.as_ref(), line)] {
                 for (&range, run) in self.ranges.iter().filter_map(|range| Some((range, run?))) {
-                    let Some(prints) = fingerprints(run, range) else { continue };
-                    line_print = line_print.max(prints[0].line);
+                    let Some(prints) = fingerprints(run, range, line.is_none().then_some(&whole)) else { continue };
                     if self.wanted.contains(&prints[0].frames) {
                         is_wanted |= line.is_none();
                         let may_be_shrunk = may_be_shrunk(run);
-                        let candidate = Candidate { source, index, range, line: line.clone(), prints, may_be_shrunk };
+                        let candidate =
+                            Candidate { source, index, range, line: line.clone(), prints, line_print, may_be_shrunk };
                         self.candidates.entry(prints[0].frames).or_default().push(candidate);
                     }
                 }
@@ -151,7 +162,7 @@ impl<'a> Attached<'a> {
         let Some(best) = best.cloned() else { return Ok(None) };
         taken.insert(place(&best));
         self.used.insert(place(&best));
-        self.used_lines.insert(print.line);
+        self.used_lines.extend([print.line, best.line_print]);
 
         let source = &mut self.sources[best.source];
         if best.line.is_none() && source.captures[best.index].is_none() {
@@ -219,11 +230,15 @@ fn only_line(line: SummaryLine) -> Capture {
     Capture { summary: Some(line), ..Capture::default() }
 }
 
-fn fingerprints(capture: &Capture, range: Option<TimeRange>) -> Option<[Fingerprint; 2]> {
-    let part = range.map(|range| capture.during(range)).transpose().ok()?;
-    let digest = Digest::of(part.as_ref().unwrap_or(capture));
-    let row = RunRow::new(None, 1, Path::new(""), &digest);
-    Some([Some(&digest), None].map(|digest| Fingerprint::of(&row, digest)))
+/// `whole` is the capture's digest, if that is at hand.
+fn fingerprints(capture: &Capture, range: Option<TimeRange>, whole: Option<&Digest>) -> Option<[Fingerprint; 2]> {
+    let digest = match (range, whole) {
+        (None, Some(whole)) => whole,
+        (None, None) => &Digest::of(capture),
+        (Some(range), _) => &Digest::of(&capture.during(range).ok()?),
+    };
+    let row = RunRow::new(None, 1, Path::new(""), digest);
+    Some([Some(digest), None].map(|digest| Fingerprint::of(&row, digest)))
 }
 
 /// Whether it has one of the marks that `shrink` leaves when it changes anything.

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::Outcome;
 use crate::Answer;
-use crate::report::{has_firm_verdict, has_whole_runs};
+use crate::report::{Leeway, has_firm_verdict, has_whole_runs};
 
 /// Systems' logarithms differ in their last bits.
 const RELATIVE_TOLERANCE: f64 = 1e-12;
@@ -27,6 +27,10 @@ pub(super) fn compare(body: &str, answer: &Answer, is_shrunk: bool, outcome: &mu
         let own: std::collections::HashSet<_> = own.iter().collect();
         let extra = theirs.extract_if(.., |warning| !own.contains(&*warning));
         outcome.unchecked.extend(extra.map(|warning| format!("the warning {warning}")));
+    }
+    let verdict = pasted["verdict"].as_str().unwrap_or_default();
+    if !has_firm_verdict(answer) && is_shrunk && Leeway::of(answer).is_some_and(|it| !it.allows_name(verdict)) {
+        outcome.differs(super::text::RULED_OUT, Some(verdict), own["verdict"].as_str());
     }
     let mut comparer = Comparer { answer, own: &own, is_shrunk, path: Vec::new(), unchecked: IndexSet::new(), outcome };
     comparer.walk(Some(&pasted), Some(&own));

@@ -5,6 +5,7 @@
 
 mod attached;
 mod json;
+mod lines;
 mod outcome;
 mod pasted;
 mod rebuild;
@@ -66,7 +67,8 @@ pub fn verify(
             Format::Json => json::compare(body, &answer, is_shrunk, &mut outcome),
             format => {
                 let drawn = report::draw_up_to_recipe(&answer, &mut recipe);
-                text::compare(body, &drawn, format == Format::Markdown, is_shrunk, &mut outcome);
+                let leeway = report::Leeway::of(&answer).filter(|_| is_shrunk);
+                text::compare(body, &drawn, format == Format::Markdown, is_shrunk, leeway, &mut outcome);
             }
         }
     }

@@ -6,10 +6,7 @@ use super::attached::Attached;
 use super::{Outcome, VerifyError};
 use crate::report::has_whole_runs;
 use crate::report::recipe::{Fingerprint, Recipe};
-use crate::{Answer, Input, IntervalTable, Run, RunRow};
-
-/// A recorder's own figures are rounded, and in a long run come from a histogram: milliseconds, and a share.
-const LINE_TOLERANCE: (f64, f64) = (0.002, 0.01);
+use crate::{Answer, Input, IntervalTable, Run};
 
 /// The answer, and whether it is from traces that were shrunk since. `None` if a fault prevents it.
 pub(super) fn answer(
@@ -54,6 +51,8 @@ pub(super) fn answer(
             return Ok(None);
         }
     };
+    let names = found.iter().map(|(name, _)| name.as_str());
+    super::lines::check(&Vec::from_iter(names.zip(&answer.runs)), &attached.traces, outcome);
     let (prints, is_whole) = (Fingerprint::of_runs(&answer), has_whole_runs(&answer));
     let mut is_overruled = false;
     let mut samples = answer.samples.iter_mut().flatten();
@@ -65,9 +64,6 @@ pub(super) fn answer(
             let part = if own.line == pasted.line { "totals" } else { "summary line" };
             let subject = format!("the fingerprint of {name}, whose {part} changed since the report was made");
             outcome.differs(&subject, Some(&pasted.to_string()), Some(&own.to_string()));
-        }
-        if recipe.options.ranges == [None; 2] {
-            check_line(row, name, outcome);
         }
         if let Some(sample) =
             samples.next().filter(|_| *is_shrunk && row.side.is_some() && row.bound_by != wanted.bound_by)
@@ -105,19 +101,4 @@ fn computed(recipe: &Recipe, inputs: [Input; 2], attached: &Attached<'_>) -> Res
     }
     let answer = Answer::of_two([&base, &change], &[], &recipe.options)?;
     Ok(Answer { intervals: intervals.as_deref().map(IntervalTable::of), ..answer })
-}
-
-/// A summary line is copied from its file and not computed, so it is held against the run's own frames.
-fn check_line(run: &RunRow, name: &str, outcome: &mut Outcome) {
-    let Some(line) = run.summary.as_ref().filter(|line| line["presents"] == run.frames) else { return };
-    let times =
-        run.frame_ms.into_iter().flat_map(|it| [("p50", it.p50), ("p90", it.p90), ("p99", it.p99), ("max", it.max)]);
-    let times = times.map(|(rank, ms)| (rank, &line["frame_ms"][rank], ms));
-    let busy = run.gpu_busy_ms_per_present.filter(|_| line["trace_dropped"] == false);
-    for (figure, stated, own_ms) in times.chain(busy.map(|ms| ("GPU busy", &line["gpu_busy_ms_per_present"], ms))) {
-        if stated.as_f64().is_some_and(|ms| (ms - own_ms).abs() > LINE_TOLERANCE.0 + LINE_TOLERANCE.1 * own_ms.abs()) {
-            let subject = format!("{figure} in the summary line of {name}");
-            outcome.differs(&subject, Some(&stated.to_string()), Some(&format!("{own_ms:.3}")));
-        }
-    }
 }

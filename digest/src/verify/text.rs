@@ -6,12 +6,14 @@ use similar::{Algorithm, DiffOp, capture_diff_slices};
 
 use super::Outcome;
 use super::outcome::quoted;
-use crate::report::{Line, Lines};
+use crate::report::{Leeway, Line, Lines};
 
 /// How many pasted lines are searched for the edited form of a recomputed one.
 const REACH: usize = 30;
 /// A line with less in common is another line.
 const LEAST_LIKENESS: f64 = 0.4;
+
+pub(super) const RULED_OUT: &str = "the verdict, which the figures that shrinking keeps rule out";
 
 /// A line as a reader sees it, without its padding and its wrapping.
 struct Seen {
@@ -33,7 +35,8 @@ fn unquoted(line: &str) -> &str {
 }
 
 fn words(line: &str) -> String {
-    let line = unquoted(line);
+    let title = fold_title(unquoted(line));
+    let line = title.as_deref().unwrap_or(unquoted(line));
     let line = line.strip_prefix("* ").map_or(line.to_owned(), |item| format!("- {item}"));
     Vec::from_iter(line.split(|it: char| it == '|' || it.is_whitespace()).filter(|word| !word.is_empty())).join(" ")
 }
@@ -44,8 +47,14 @@ fn is_table_rule(line: &str) -> bool {
 
 /// Whether it is only there for the layout.
 fn is_layout(line: &str) -> bool {
-    let is_fold = ["<details", "<summary", "</summary", "</details"].iter().any(|tag| line.starts_with(tag));
-    line.is_empty() || line == "[!WARNING]" || line.starts_with("```") || (is_fold && line.ends_with('>'))
+    line.is_empty() || line == "[!WARNING]" || line.starts_with("```") || fold_title(line) == Some(String::new())
+}
+
+/// What a reader sees of a line that opens or closes a fold.
+fn fold_title(line: &str) -> Option<String> {
+    const TAGS: [&str; 5] = ["<details>", "<details open>", "<summary>", "</summary>", "</details>"];
+    let title = || TAGS.iter().fold(line.to_owned(), |line, tag| line.replace(tag, "")).trim().to_owned();
+    TAGS.iter().any(|tag| line.starts_with(tag)).then(title)
 }
 
 fn seen(body: &str, is_markdown: bool) -> Vec<Seen> {
@@ -55,7 +64,7 @@ fn seen(body: &str, is_markdown: bool) -> Vec<Seen> {
             (block, is_open) = (block + 1, false);
             continue;
         }
-        let stands_alone = line.contains('|') || line.starts_with('#');
+        let stands_alone = line.contains('|') || line.starts_with('#') || fold_title(line).is_some();
         let continues = is_open && !stands_alone && !["- ", "* ", "{"].iter().any(|start| line.starts_with(start));
         match lines.last_mut().filter(|_| continues) {
             Some(last) => last.text.extend([" ", line]),
@@ -67,7 +76,14 @@ fn seen(body: &str, is_markdown: bool) -> Vec<Seen> {
     lines
 }
 
-pub(super) fn compare(body: &str, drawn: &Lines, is_markdown: bool, is_shrunk: bool, outcome: &mut Outcome) {
+pub(super) fn compare(
+    body: &str,
+    drawn: &Lines,
+    is_markdown: bool,
+    is_shrunk: bool,
+    leeway: Option<Leeway<'_>>,
+    outcome: &mut Outcome,
+) {
     let content = drawn.0.iter().filter(|line| !is_layout(unquoted(&line.text)) && !is_table_rule(&line.text));
     let expected = Vec::from_iter(content.map(|line| {
         let may_differ = is_shrunk && line.firm_bytes < line.text.len();
@@ -90,7 +106,34 @@ pub(super) fn compare(body: &str, drawn: &Lines, is_markdown: bool, is_shrunk: b
         }
         starts = (own + 1, theirs + 1);
     }
+    let start = owners.iter().position(Option::is_some).unwrap_or(owners.len());
+    judge_verdicts(&expected, pasted.split_at(start), leeway, outcome);
     judge_additions(&pasted, &owners, is_shrunk, outcome);
+}
+
+fn is_verdict(words: &str) -> bool {
+    words.trim_start_matches(['*', '#', ' ']).starts_with("Verdict:")
+}
+
+/// A report has one verdict. Even where shrunk traces cannot give it again, it must be there and be possible.
+fn judge_verdicts(
+    expected: &[Expected<'_>],
+    (before, within): (&[Seen], &[Seen]),
+    leeway: Option<Leeway<'_>>,
+    outcome: &mut Outcome,
+) {
+    let outside = before.iter().filter(|line| is_verdict(&line.words));
+    outcome.unchecked.extend(outside.map(|line| format!("before the report: {}", quoted(&tidy(&line.text), 0))));
+    let own = expected.iter().find(|line| is_verdict(&line.words));
+    let mut theirs = within.iter().filter(|line| is_verdict(&line.words));
+    if let Some(own) = own {
+        let first = theirs.next();
+        let is_free = own.firm_start.as_deref() == Some("");
+        if is_free && !first.zip(leeway).is_some_and(|(line, leeway)| leeway.allows_sentence(&line.words)) {
+            outcome.differs(RULED_OUT, first.map(|line| tidy(&line.text)).as_deref(), Some(&tidy(&own.line.text)));
+        }
+    }
+    theirs.for_each(|line| outcome.differs("a verdict was added", Some(&tidy(&line.text)), None));
 }
 
 /// The places of the lines that both have, in order.
@@ -192,8 +235,7 @@ fn judge_additions(pasted: &[Seen], owners: &[Option<&Expected<'_>>], is_shrunk:
         lines().filter(|(_, owner)| owner.is_some_and(is_firm)).map(|(line, _)| line.block).collect();
     for (line, _) in lines().filter(|(_, owner)| owner.is_none()) {
         let starts = |start: &&str| line.words.trim_start_matches('*').starts_with(start);
-        let poses =
-            starts(&"Verdict:") || (!is_shrunk && ["Causes, ms", "Got worse:", "Got better:"].iter().any(starts));
+        let poses = !is_shrunk && ["Causes, ms", "Got worse:", "Got better:"].iter().any(starts);
         if poses || firm_blocks.contains(&line.block) {
             outcome.differs("a line was added", Some(&tidy(&line.text)), None);
         } else {

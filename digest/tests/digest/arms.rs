@@ -7,7 +7,7 @@ use crate::support::*;
 
 /// Blocks of 2 settling and 4 measured frames, under a load that doubles. A settling frame takes twice as long on the
 /// change, so a verdict that counted those would be far off.
-fn alternating(pairs: usize, ratio: f64, asked: impl Fn(usize) -> bool) -> (Writer, i64) {
+pub fn alternating(pairs: usize, ratio: f64, asked: impl Fn(usize) -> bool) -> (Writer, i64) {
     let header = Header { ab_switch: Some("cache".into()), frame_source: "frame calls".into(), ..header() };
     let (mut writer, mut at_ns, mut frame) = (started(&header, &[]), 0, 0);
     for pair in 0..pairs {
@@ -31,7 +31,7 @@ fn alternating(pairs: usize, ratio: f64, asked: impl Fn(usize) -> bool) -> (Writ
     (writer, at_ns)
 }
 
-fn whole((mut writer, end_ns): (Writer, i64)) -> Vec<u8> {
+pub fn whole((mut writer, end_ns): (Writer, i64)) -> Vec<u8> {
     writer.mark(0, end_ns, &Mark::WindowEnd { cut_short: false }).unwrap();
     writer.finish(&Trailer::default()).unwrap()
 }

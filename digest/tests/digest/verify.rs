@@ -12,12 +12,16 @@ use crate::support::{GPU, MAIN, MS, ended, header, run, saved, shared, span, sta
 
 /// 150 uneven frames, each full of short draws that take `draw_us` each.
 fn trace(commit: &str, draw_us: i64) -> Vec<u8> {
+    trace_with_batches(commit, draw_us, 90_000)
+}
+
+fn trace_with_batches(commit: &str, draw_us: i64, batch_ns: u64) -> Vec<u8> {
     let header = Header { identity: Identity { commit: commit.into(), ..Identity::default() }, ..header() };
     let (mut writer, mut at_ns) = (started(&header, &[]), 0);
     for frame in 0..150i64 {
         writer.present(MAIN, at_ns, frame as u64).unwrap();
         writer
-            .slice(&Slice { start_ns: at_ns, duration_ns: 90_000 + frame as u64 * 99, ..span("batch", GPU, 0, 0) })
+            .slice(&Slice { start_ns: at_ns, duration_ns: batch_ns + frame as u64 * 99, ..span("batch", GPU, 0, 0) })
             .unwrap();
         for draw in 0..30 {
             let duration_ns = draw_us * 1000 + (frame * 30 + draw).pow(3) % 40_009 + frame * 37 % 41 * 2000;
@@ -27,7 +31,7 @@ fn trace(commit: &str, draw_us: i64) -> Vec<u8> {
             at_ns += duration_ns;
         }
     }
-    writer.mark(0, at_ns, &Mark::GpuSettled { frames: 150, busy_ns: 14_606_325 }).unwrap();
+    writer.mark(0, at_ns, &Mark::GpuSettled { frames: 150, busy_ns: 150 * batch_ns + 1_106_325 }).unwrap();
     ended(writer, at_ns / MS + 1)
 }
 
@@ -133,6 +137,9 @@ fn what_was_forged_is_named_with_both_values() {
     fails(edited(&report, odd, ""), &["left out", "an odd one"]);
     fails(edited(&report, odd, &format!("<!--\n{odd}\n-->")), &["left out", "an odd one"]);
     fails(edited(&report, verdict, &format!("{verdict}\n\n**Verdict: faster.**")), &["added"]);
+    fails(edited(&report, verdict, &format!("<details><summary>Verdict: faster</summary>\n\n{verdict}")), &["added"]);
+    fails(edited(&report, "<summary>Summary lines", "<summary>Summary lines, 9% faster"), &["9% faster"]);
+    assert_verified(format!("**Verdict: faster.**\n\n{report}"), &[folder.path()], 0, &["unchecked: before the"]);
     fails(edited(&report, "| Mean frame", "| Power | 9 | 1 |\n| Mean frame"), &["added", "Power"]);
     fails(
         report.replace("base=", "was=").replace("change=", "base=").replace("was=", "change="),
@@ -186,8 +193,75 @@ fn on_shrunk_traces_the_times_are_checked_and_the_causes_are_listed() {
 }
 
 #[test]
+fn a_verdict_that_shrunk_traces_cannot_give_again_must_still_fit_their_frame_times() {
+    // GPU busy falls a little, so only its interval tells slower from mixed.
+    let folder = tempdir().unwrap();
+    let files = [("aaa", 300, 90_000), ("bbb", 450, 86_000)]
+        .map(|(commit, us, batch_ns)| saved(folder.path(), commit, trace_with_batches(commit, us, batch_ns)));
+    let (small, other) = (shrunk(&files, "0.004"), files[1].to_str().unwrap());
+    for (form, old) in [("--markdown", "Verdict: slower"), ("--text", "Verdict: slower"), ("--json", "\"slower")] {
+        let report = text_with(&files[0], &[other, form]);
+        assert_verified(&report, &[small.path()], 0, &["shrunk"]);
+        for (verdict, status) in [("mixed", 0), ("faster", 1), ("unchanged", 1), ("inconclusive", 1)] {
+            assert_verified(edited(&report, old, &old.replace("slower", verdict)), &[small.path()], status, &[]);
+        }
+    }
+    let report = text_with(&files[0], &[other]);
+    let verdict = report.lines().find(|line| line.contains("Verdict")).unwrap();
+    for (old, new) in
+        [(verdict, ""), (" (provisional)", ""), ("went from ", "went from 1"), ("(interval +", "(interval -")]
+    {
+        assert_verified(edited(&report, old, new), &[small.path()], 1, &["rule out"]);
+    }
+}
+
+#[test]
+fn a_report_from_edited_summary_lines_fails_beside_their_traces() {
+    let Some(script) = shared("tools/make_trace.py") else { return };
+    let folders = [tempdir().unwrap(), tempdir().unwrap()];
+    let traces = [0, 1].map(|side| generate(&script, folders[side].path(), &format!("--seed {side} --seconds 2")).0);
+    let lines = folders.each_ref().map(|folder| folder.path().join("aps5-summary.jsonl"));
+    let (both, [base, change]) = (folders.each_ref().map(TempDir::path), lines.each_ref().map(PathBuf::as_path));
+    assert_verified(text_report(&[base, change]), &both, 0, WHOLLY);
+    assert_verified(text_report(&[base, change]), &[base, change], 0, &["for 2 of the 2 runs only a summary line"]);
+
+    let honest = fs::read_to_string(change).unwrap();
+    let forged = edited(&honest, "\"max\":", "\"max\":9");
+    let elsewhere = tempdir().unwrap();
+    let copy = saved(elsewhere.path(), "lines.jsonl", &forged);
+    assert_verified(text_report(&[base, &copy]), &[both[0], both[1], &copy], 1, &["max in the summary line"]);
+    fs::write(change, forged).unwrap();
+    assert_verified(text_report(&[base, change]), &both, 1, &["max in the summary line"]);
+    fs::write(change, edited(&honest, "\"gpu_busy_ms_per_present\":", "\"gpu_busy_ms_per_present\":9")).unwrap();
+    assert_verified(text_report(&[base, change]), &both, 1, &["GPU busy in the summary line"]);
+
+    let of_part = text_report(&[&traces[0], &traces[1], Path::new("--seconds=0:1.5")]);
+    assert!(of_part.contains("A part of a run has no summary line"), "{of_part}");
+    let (status, said) = verified(of_part, &both);
+    assert!(status == 0 && said.starts_with(WHOLLY[0]), "{said}");
+}
+
+#[test]
+fn causes_that_explain_little_of_the_difference_say_so() {
+    use trace_digest::report::{Format, write};
+    use trace_digest::{Answer, DigestOptions, Finding, Input};
+    let (_folder, files) = pair();
+    let [base, change] = files.map(|file| Input::read(&file, &ReadOptions::default()).unwrap());
+    let mut answer = Answer::of_two([&base, &change], &[], &DigestOptions::default()).unwrap();
+    for (ms, is_said) in [(4.5, false), (0.25, true)] {
+        let Finding::Comparison(comparison) = &mut answer.finding else { panic!() };
+        comparison.causes[0].ms_per_frame = ms;
+        let mut report = Vec::new();
+        write(&mut report, &answer, Format::Markdown, 10).unwrap();
+        let report = String::from_utf8(report).unwrap();
+        assert_eq!(report.contains(" ms, and the mean frame changed by +4.5"), is_said, "{report}");
+    }
+}
+
+#[test]
 fn an_in_run_comparison_verifies_and_a_note_in_its_trace_excuses_nothing() {
-    let header = Header { ab_switch: Some("cache".into()), ..header() };
+    let identity = Identity { env: [("FRAMETRACE_AB".into(), "cache".into())].into(), ..Identity::default() };
+    let header = Header { ab_switch: Some("cache".into()), identity, ..header() };
     let mut writer = started(&header, &[]);
     for pair in 0..12 {
         let starts = [0, 10, 20, 35, 50].map(|ms| 50 * pair + ms);
@@ -203,9 +277,25 @@ fn an_in_run_comparison_verifies_and_a_note_in_its_trace_excuses_nothing() {
     let file = saved(folder.path(), "run", ended(writer, 600));
     let report = text_report(&[&file]);
     assert!(report.contains("12 blocks a side"), "{report}");
+    for words in
+        ["with the switch cache on (change)", "**Base:** the switch cache off", "**Change:** the switch cache on"]
+    {
+        assert!(report.contains(words) && !report.contains("Frame time p99"), "{report}");
+    }
     assert_verified(&report, &[&file], 0, WHOLLY);
     assert_verified(edited(&report, "| draw ", "| load "), &[&file], 1, &["| load"]);
     assert_verified(&report, &[shrunk(&[file.clone(), file], "0.0012").path()], 0, &["Verified"]);
+}
+
+#[test]
+fn a_cap_that_only_shrunk_blocks_seem_to_have_does_not_fail_a_report() {
+    let (writer, end_ns) = crate::arms::alternating(16, 1.1, |_| true);
+    let folder = tempdir().unwrap();
+    let file = saved(folder.path(), "run", crate::arms::whole((writer, end_ns)));
+    let report = text_report(&[&file]);
+    for megabytes in ["0.003", "0.004"] {
+        assert_verified(&report, &[shrunk(&[file.clone(), file.clone()], megabytes).path()], 0, &["Verified"]);
+    }
 }
 
 #[test]
