@@ -1,7 +1,7 @@
 //! What a verdict may have said before its traces were shrunk. The figures that shrinking keeps rule much out.
 
 use super::runs::has_whole_runs;
-use super::verdict::{firm_cells, is_clear, lead, moved, parts, subject, verdict_name, within};
+use super::verdict::{NO_DIFFERENCE, firm_cells, is_clear, lead, moved, parts, subject, verdict_name, within};
 use crate::{Answer, Comparison, Finding, Metric, Verdict};
 
 /// The verdicts that an answer from shrunk traces leaves possible.
@@ -31,7 +31,15 @@ impl<'a> Leeway<'a> {
             usize::MAX => says(subject(metric)) == says(&format!("{} {}", moved(metric), within(metric))),
             _ => says(subject(metric)) == says(&moved(metric)),
         };
-        self.verdicts().any(|verdict| sentence.starts_with(&lead(self.comparison, verdict).to_lowercase()))
+        // A difference is told by a figure that shows one.
+        let tells_none = |metric: &Metric| {
+            self.firm(metric, self.comparison) == usize::MAX
+                && !metric.verdict.is_difference()
+                && says(subject(metric)) > 0
+        };
+        let denies = says(NO_DIFFERENCE) > 0 || self.comparison.metrics.iter().any(tells_none);
+        let mut verdicts = self.verdicts().filter(|verdict| !(denies && verdict.is_difference()));
+        verdicts.any(|verdict| sentence.starts_with(&lead(self.comparison, verdict).to_lowercase()))
             && self.comparison.metrics.iter().all(is_quoted_right)
     }
 

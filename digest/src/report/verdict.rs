@@ -17,6 +17,7 @@ const NAMES: [[&str; 3]; 8] = [
     [GPU_BUSY, "GPU busy per frame", "GPU busy time per frame"],
     [WORK, "Work per frame", "the work per frame"],
 ];
+pub(super) const NO_DIFFERENCE: &str = "No difference in speed is shown";
 /// The table has the others.
 const LEVELS_IN_HEADLINE: usize = 2;
 /// One run a side is taken to vary by more than this, so a smaller change never shows.
@@ -125,7 +126,7 @@ fn finding(comparison: &Comparison) -> Vec<String> {
             vec![capitalized(&moved(slower)), format!("{}, but {} {}.", within(slower), moved(faster), within(faster))]
         }
         [only] if only.verdict.is_difference() => vec![capitalized(&moved(only)), within(only) + "."],
-        [only] => vec![format!("No difference in speed is shown: {}", moved(only)), within(only) + "."],
+        [only] => vec![format!("{NO_DIFFERENCE}: {}", moved(only)), within(only) + "."],
         _ => vec!["The two sides have no frame times to compare.".to_owned()],
     }
 }

@@ -216,6 +216,19 @@ fn a_verdict_that_shrunk_traces_cannot_give_again_must_still_fit_their_frame_tim
 }
 
 #[test]
+fn shrinking_lets_no_difference_be_claimed_on_a_figure_that_shows_none() {
+    let folder = tempdir().unwrap();
+    let files = [("aaa", 90_000), ("bbb", 86_000)]
+        .map(|(commit, batch_ns)| saved(folder.path(), commit, trace_with_batches(commit, 300, batch_ns)));
+    let (small, report) = (shrunk(&files, "0.004"), text_report(&[&files[0], &files[1]]));
+    assert_verified(&report, &[small.path()], 0, &["shrunk"]);
+    let claimed = edited(&report, "Verdict: inconclusive", "Verdict: faster");
+    for text in [edited(&claimed, "No difference in speed is shown: the", "The"), claimed] {
+        assert_verified(text, &[small.path()], 1, &["rule out"]);
+    }
+}
+
+#[test]
 fn a_report_from_edited_summary_lines_fails_beside_their_traces() {
     let Some(script) = shared("tools/make_trace.py") else { return };
     let folders = [tempdir().unwrap(), tempdir().unwrap()];
