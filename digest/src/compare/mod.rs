@@ -193,9 +193,7 @@ impl Comparison {
     /// Takes back all that was concluded, and leaves the figures.
     pub(crate) fn withhold(&mut self) {
         (self.verdict, self.bound, self.runs_needed) = (Verdict::Inconclusive, None, None);
-        for metric in &mut self.metrics {
-            (metric.verdict, metric.interval_pct) = (Verdict::Inconclusive, None);
-        }
+        self.metrics.iter_mut().for_each(|metric| metric.verdict = Verdict::Inconclusive);
         self.groups.iter_mut().for_each(|group| group.comparison.withhold());
     }
 
