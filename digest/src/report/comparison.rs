@@ -20,9 +20,9 @@ enum Place {
 }
 
 fn place(warning: &Warning) -> Place {
-    use Warning::{ContextDiffers, OddRun, OfArms, OfLevels, TooFewFramesToCompare, Unpaired};
+    use Warning::{ContextDiffers, OddRun, OfArms, OfLevels, SameRuns, TooFewFramesToCompare, Unpaired};
     match bare(warning) {
-        ContextDiffers { .. } | Unpaired { .. } => Place::BeforeVerdict,
+        ContextDiffers { .. } | Unpaired { .. } | SameRuns => Place::BeforeVerdict,
         OddRun { .. } | TooFewFramesToCompare => Place::AfterVerdict,
         OfLevels(_) | OfArms(_) => Place::AfterThose,
         _ if is_about_files(warning) => Place::FoldedApart,

@@ -32,7 +32,8 @@ pub(super) fn add(page: &mut Page, answer: &Answer, comparison: &Comparison) {
     };
     page.blocks.push((Block::Paragraph(lead, clauses), Firm::Cells(vec![firm])));
     page.on_spans(|page| add_levels(page, comparison));
-    let limits = [bound(comparison).map(|bound| format!("The runs show {bound}.")), advice(comparison)];
+    let limits =
+        [bound(comparison).map(|bound| format!("In the headline figures, the runs show {bound}.")), advice(comparison)];
     let is_exact = comparison.metrics.iter().all(|metric| firm_cells(metric, comparison, is_whole) == usize::MAX);
     if limits.iter().any(Option::is_some) {
         let limits = Block::Paragraph(String::new(), limits.into_iter().flatten().collect());
