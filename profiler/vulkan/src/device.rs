@@ -11,7 +11,7 @@ use crate::dispatch::{Functions, Key, Registry};
 use crate::extensions::{Extras, Hardware};
 use crate::frames;
 use crate::guard::{contained, while_recording};
-use crate::hooks::Next;
+use crate::hooks::{Next, objects};
 use crate::instance::INSTANCES;
 use crate::signals::Signals;
 use crate::timing::{Gpu, Timing};
@@ -34,6 +34,7 @@ pub struct Device {
     pub key: Key,
     pub functions: Functions,
     pub next: Next,
+    pub next_of_objects: objects::Next,
     /// `None` if calls only pass through.
     pub recorded: Option<Recorded>,
 }
@@ -42,6 +43,7 @@ pub struct Device {
 pub struct Recorded {
     pub timing: Arc<Timing>,
     pub signals: Mutex<Signals>,
+    pub objects: objects::Objects,
 }
 
 /// The grounds for naming a device as the trace's GPU, weakest first. Programs also create devices just to probe them.
@@ -135,13 +137,26 @@ pub unsafe fn create_device(
                     wait_semaphores: extras.wait_semaphores.and_then(|name| functions.typed(name)),
                     is_lost: false.into(),
                 };
-                let recorded = Recorded { timing: Arc::new(Timing::new(gpu)), signals: Mutex::default() };
+                let recorded = Recorded {
+                    timing: Arc::new(Timing::new(gpu)),
+                    signals: Mutex::default(),
+                    objects: objects::Objects::default(),
+                };
                 recorded.describe(Role::Created);
                 recorded
             })
         });
         if let Some(key) = Key::of(handle) {
-            DEVICES.insert(key, Device { key, next: Next::load(&functions), functions, recorded });
+            DEVICES.insert(
+                key,
+                Device {
+                    key,
+                    next: Next::load(&functions),
+                    next_of_objects: objects::Next::load(&functions),
+                    functions,
+                    recorded,
+                },
+            );
         }
     }
     vk::Result::SUCCESS

@@ -4,29 +4,22 @@
 
 /// The device of a handle and the next implementation of a hook, or else a return from the hook.
 macro_rules! resolve {
-    ($handle:expr, $field:ident) => {
-        resolve!($handle, $field, else return ash::vk::Result::ERROR_INITIALIZATION_FAILED)
+    (@next $device:ident, objects.$field:ident) => {
+        $device.next_of_objects.$field
     };
-    ($handle:expr, $field:ident, else $leave:expr) => {
-        match crate::device::Device::of($handle).and_then(|device| Some((device.next.$field?, device))) {
+    (@next $device:ident, $field:ident) => {
+        $device.next.$field
+    };
+    ($handle:expr, $($field:ident).+) => {
+        resolve!($handle, $($field).+, else return ash::vk::Result::ERROR_INITIALIZATION_FAILED)
+    };
+    ($handle:expr, $($field:ident).+, else $leave:expr) => {
+        match crate::device::Device::of($handle).and_then(|device| Some((resolve!(@next device, $($field).+)?, device))) {
             Some(found) => found,
             None => $leave,
         }
     };
 }
-
-mod pipelines;
-mod present;
-mod submit;
-mod waits;
-
-use std::ffi::{CStr, c_char};
-
-use ash::vk;
-
-use crate::device::{self, Device};
-use crate::dispatch::{Functions, Key};
-use crate::instance::{self, INSTANCES};
 
 macro_rules! erased {
     ($function:expr, $type:ident) => {
@@ -49,7 +42,7 @@ macro_rules! device_hooks {
             }
         }
 
-        fn device_hook(name: &CStr) -> vk::PFN_vkVoidFunction {
+        pub(super) fn device_hook(name: &CStr) -> vk::PFN_vkVoidFunction {
             $(if name == $name {
                 return erased!($module::$hook, $type);
             })*
@@ -57,6 +50,19 @@ macro_rules! device_hooks {
         }
     };
 }
+
+pub mod objects;
+mod present;
+mod submit;
+mod waits;
+
+use std::ffi::{CStr, c_char};
+
+use ash::vk;
+
+use crate::device::{self, Device};
+use crate::dispatch::{Functions, Key};
+use crate::instance::{self, INSTANCES};
 
 device_hooks! {
     c"vkDestroyDevice" PFN_vkDestroyDevice => device::destroy_device,
@@ -82,11 +88,6 @@ device_hooks! {
     c"vkResetFences" PFN_vkResetFences => waits::reset_fences,
     c"vkDestroyFence" PFN_vkDestroyFence => waits::destroy_fence,
     c"vkDestroySemaphore" PFN_vkDestroySemaphore => waits::destroy_semaphore,
-    c"vkCreateShaderModule" PFN_vkCreateShaderModule => pipelines::create_shader_module,
-    c"vkCreateShadersEXT" PFN_vkCreateShadersEXT => pipelines::create_shaders,
-    c"vkCreateGraphicsPipelines" PFN_vkCreateGraphicsPipelines => pipelines::create_graphics,
-    c"vkCreateComputePipelines" PFN_vkCreateComputePipelines => pipelines::create_compute,
-    c"vkCreateRayTracingPipelinesKHR" PFN_vkCreateRayTracingPipelinesKHR => pipelines::create_ray_tracing,
 }
 
 /// Our function if we hook `name` and the next implementation has it, else whatever that has.
@@ -95,7 +96,11 @@ fn look_up(functions: &Functions, name: &CStr, is_hooked: bool) -> vk::PFN_vkVoi
         return erased!(get_device_proc_addr, PFN_vkGetDeviceProcAddr);
     }
     let next = functions.untyped(name)?;
-    if is_hooked || name == c"vkDestroyDevice" { device_hook(name).or(Some(next)) } else { Some(next) }
+    if is_hooked || name == c"vkDestroyDevice" {
+        device_hook(name).or_else(|| objects::device_hook(name)).or(Some(next))
+    } else {
+        Some(next)
+    }
 }
 
 /// Answers `vkGetInstanceProcAddr` for every name but its own and those that create an instance or a device.

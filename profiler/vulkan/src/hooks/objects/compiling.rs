@@ -7,7 +7,7 @@ macro_rules! compiling_hook {
         pub unsafe extern "system" fn $hook(handle: vk::Device, $($argument: $type),*) -> vk::Result {
             // SAFETY: the program's own arguments.
             unsafe {
-                let (next, device) = resolve!(handle, $hook);
+                let (next, device) = resolve!(handle, objects.$hook);
                 let mut _span = frametrace::scope!($name);
                 $(_span.arg("count", u64::from($count));)?
                 device.observe(next(handle, $($argument),*))

@@ -1,0 +1,1 @@
+//! Saves Vulkan pipelines and compiles them again.

@@ -1,0 +1,3 @@
+//! The `shader-recompile` command.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Runs recompiled shaders and their originals.

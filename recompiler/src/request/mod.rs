@@ -1,0 +1,1 @@
+//! What to compile, and for which device.

@@ -1,0 +1,1 @@
+//! A shader's descriptors, and how to find them.
