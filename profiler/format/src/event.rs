@@ -20,6 +20,19 @@ pub mod names {
     pub const BYTES: &str = "bytes";
 }
 
+/// What a part of a GPU batch is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[repr(u32)]
+pub enum RangeKind {
+    /// A debug-utils label.
+    Label,
+    /// A render pass, or dynamic rendering.
+    Pass,
+    /// Dispatches of one compute pipeline.
+    Pipeline,
+}
+
 /// A timed region on one track.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Slice<'a> {

@@ -3,14 +3,18 @@
 
 mod event;
 mod fold;
+mod pairing;
 mod percentile;
+mod pipeline;
 mod summary;
 mod union;
 mod writer;
 
-pub use event::{Argument, ArmPair, CounterUnit, EndedBy, Mark, PAIRS_PER_GROUP, Slice, Value, names};
+pub use event::{Argument, ArmPair, CounterUnit, EndedBy, Mark, PAIRS_PER_GROUP, RangeKind, Slice, Value, names};
 pub use fold::{Nesting, Totals};
+pub use pairing::{PairedBy, Pairing, pair_pipelines};
 pub use percentile::{FrameTimes, percentile};
+pub use pipeline::{Feedback, Hash64, Pipeline, PipelineKind, PipelineTotals, Stage};
 pub use summary::{Identity, Summary, SummaryWindow, rounded_ms};
 pub use union::Union;
 pub use writer::{Durations, Header, TraceWriter, Trailer};

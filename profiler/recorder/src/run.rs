@@ -1,7 +1,8 @@
 //! Frames, and what the program says about itself.
 
+use crate::gpu::FrameSource;
 use crate::owner::{self, Mode};
-use crate::table::{Fact, FrameSource, Text};
+use crate::table::{Fact, Text};
 
 /// Ends a frame and begins the next. The window opens and closes only here, so a program that neither calls this nor
 /// presents under the layer records nothing.

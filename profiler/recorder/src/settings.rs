@@ -1,7 +1,11 @@
 //! The environment variables. `docs/settings.md` describes them.
 
+mod vulkan;
+
 use std::ffi::OsString;
 use std::path::PathBuf;
+
+pub use vulkan::{Depth, VulkanSettings};
 
 const NS_PER_SECOND: u64 = 1_000_000_000;
 const SECONDS_PER_YEAR: u64 = 31_536_000;
@@ -62,6 +66,9 @@ pub struct Settings {
     pub(crate) uses_system_clock: bool,
     pub(crate) uses_anyps5_names: bool,
     pub(crate) writes_bench_file: bool,
+    process: Option<String>,
+    /// The part that the Vulkan hooks act on.
+    pub vulkan: VulkanSettings,
 }
 
 impl Settings {
@@ -122,7 +129,16 @@ impl Settings {
                 Some(clock) if clock.value != "system" => return Err(clock.error("must be `system`, or unset")),
                 clock => clock.is_some(),
             },
+            process: variables.own("FRAMETRACE_PROCESS").map(|name| name.value.to_string_lossy().into_owned()),
+            vulkan: VulkanSettings::parse(&lookup)?,
         }))
+    }
+
+    /// Whether `FRAMETRACE_PROCESS` lets a program record that goes by any of these names or paths.
+    pub fn admits_process(&self, names: impl IntoIterator<Item = OsString>) -> bool {
+        // Under Wine a program's path has backslashes.
+        let is_named = |path: OsString, name| path.to_string_lossy().rsplit(['/', '\\']).next() == Some(name);
+        self.process.as_deref().is_none_or(|name| names.into_iter().any(|path| is_named(path, name)))
     }
 
     /// Past the size limit, frames and totals may take some more. At this size a file gets nothing further.

@@ -4,7 +4,9 @@
 //! checks `size` before it uses a field that version 1 lacks.
 
 use std::marker::PhantomData;
-use std::sync::atomic::AtomicU32;
+use std::sync::atomic::{AtomicU32, AtomicU64};
+
+use frametrace_format::RangeKind;
 
 /// A name's number in the recorder; 0 is none.
 pub type NameId = u16;
@@ -47,6 +49,8 @@ pub enum Kind {
     Wait,
     Counter,
     Bytes,
+    /// Only the owner uses it.
+    PerFrame,
 }
 
 /// Something known about an open span, with any text held as a `T`.
@@ -83,17 +87,17 @@ impl<T> Detail<T> {
 pub enum FrameSource {
     /// One swapchain's presents.
     Presents = 1,
-    /// `VK_EXT_frame_boundary`.
+    /// `VK_EXT_frame_boundary`, or the label or the submits that the settings put in its place.
     Boundaries,
     /// The program's own calls of [`crate::frame`].
     Calls,
 }
 
 impl FrameSource {
-    pub(crate) fn label(self) -> &'static str {
+    pub(crate) fn label(self, settings: &crate::settings::Settings) -> &'static str {
         match self {
             Self::Presents => "presents",
-            Self::Boundaries => "frame boundaries",
+            Self::Boundaries => settings.vulkan.chosen_frame_source().unwrap_or("frame boundaries"),
             Self::Calls => "frame calls",
         }
     }
@@ -113,6 +117,24 @@ pub enum Fact {
     Driver,
     Note,
     UntimedBatch,
+}
+
+/// A timed part of a GPU batch.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Range<'a> {
+    pub(crate) name: Text<'a>,
+    pub(crate) kind: RangeKind,
+    pub(crate) start_ns: u64,
+    pub(crate) end_ns: u64,
+}
+
+impl<'a> Range<'a> {
+    /// Ranges of one kind and name add up, and are compared between builds, so the name should be the same in every
+    /// run. A compute pipeline's is its [`Pipeline::label`](frametrace_format::Pipeline::label).
+    pub fn new(kind: RangeKind, name: &'a str, start_ns: u64, end_ns: u64) -> Self {
+        Self { name: Text::new(name), kind, start_ns, end_ns }
+    }
 }
 
 /// The bits of the tested switch's arm. The recorder sets the first for a block, and the program the second within it.
@@ -148,10 +170,23 @@ pub struct Table {
     pub settle: extern "C" fn(track: u32, ns: u64),
     /// The arm of the switch with this name, if it is under test. Version 1 lacks it.
     pub find_switch: extern "C" fn(Text<'_>) -> Option<&'static AtomicU32>,
+    /// `batch`, with `count` ranges. This and the following came together: see [`Self::sees_into_batches`].
+    pub batch_with_ranges:
+        unsafe extern "C" fn(track: u32, id: u64, start_ns: u64, end_ns: u64, ranges: *const Range<'_>, count: usize),
+    pub without_ranges: extern "C" fn(reason: Text<'_>, executions: u64),
+    /// Takes JSON, so that the record can grow.
+    pub pipeline_created: extern "C" fn(Text<'_>),
+    pub pipeline_named: extern "C" fn(id: u64, Text<'_>),
+    pub pipeline_used: extern "C" fn(id: u64),
+    pub find_frame_count: extern "C" fn(Text<'_>) -> Option<&'static AtomicU64>,
 }
 
 impl Table {
     pub fn has_switches(&self) -> bool {
         self.size > std::mem::offset_of!(Self, find_switch)
+    }
+
+    pub fn sees_into_batches(&self) -> bool {
+        self.size > std::mem::offset_of!(Self, find_frame_count)
     }
 }

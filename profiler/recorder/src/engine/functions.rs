@@ -3,10 +3,14 @@
 use std::cell::Cell;
 use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
+use super::counts::COUNTS;
 use super::thread::with_lane;
-use super::{ARMS, Ending, FRAMES, Message, NAMES, clock, details, end_span, moment, publishers, running, shortened};
+use super::{
+    ARMS, Ending, FRAMES, GpuRange, Message, NAMES, PipelineNews, clock, details, end_span, moment, publishers,
+    running, shortened,
+};
 use crate::owner::{self, Mode};
-use crate::table::{Detail, Fact, FrameSource, Kind, Moment, NameId, Publisher, Table, Text};
+use crate::table::{Detail, Fact, FrameSource, Kind, Moment, NameId, Publisher, Range, Table, Text};
 
 /// Frames cannot be folded, so past this many, which take some 70 MB, recording ends. It takes a loop that does nothing
 /// but end frames, or a disk that has not answered for hours.
@@ -33,6 +37,12 @@ pub static TABLE: Table = Table {
     batch,
     settle,
     find_switch,
+    batch_with_ranges,
+    without_ranges,
+    pipeline_created,
+    pipeline_named,
+    pipeline_used,
+    find_frame_count,
 };
 
 extern "C" fn is_armed() -> bool {
@@ -73,7 +83,10 @@ extern "C" fn frame(source: FrameSource) {
     }
     publishers::poll();
     let is_in_window = with_lane(|lane| {
-        let at_ns = clock::now_ns();
+        let (counts, at_ns) = (COUNTS.take(), clock::now_ns());
+        if !counts.is_empty() {
+            let _ = engine.writer.send(Message::Counts(counts));
+        }
         let is_in_window = FRAMES.advance(engine.settings.window, (source, lane.track, at_ns), &engine.writer);
         if engine.settings.ab_switch.is_some()
             && let Some(pair) = ARMS.advance(&engine.settings, source, at_ns, is_in_window)
@@ -142,7 +155,53 @@ extern "C" fn open_queue(description: Text<'_>) -> u32 {
 }
 
 extern "C" fn batch(track: u32, id: u64, start_ns: u64, end_ns: u64) {
-    send(|| Message::Batch { track, id, start_ns: clock::on_step(start_ns), end_ns: clock::on_step(end_ns) });
+    send_batch(track, id, (start_ns, end_ns), &[]);
+}
+
+/// # Safety
+/// `ranges` and `count` must be a slice's.
+unsafe extern "C" fn batch_with_ranges(
+    track: u32,
+    id: u64,
+    start_ns: u64,
+    end_ns: u64,
+    ranges: *const Range<'_>,
+    count: usize,
+) {
+    // SAFETY: the caller's promise.
+    send_batch(track, id, (start_ns, end_ns), unsafe { std::slice::from_raw_parts(ranges, count) });
+}
+
+fn send_batch(track: u32, id: u64, (start_ns, end_ns): (u64, u64), ranges: &[Range<'_>]) {
+    let owned = |range: &Range<'_>| GpuRange {
+        name: shortened(range.name.as_str()).into(),
+        kind: range.kind,
+        start_ns: clock::on_step(range.start_ns),
+        end_ns: clock::on_step(range.end_ns),
+    };
+    let (start_ns, end_ns) = (clock::on_step(start_ns), clock::on_step(end_ns));
+    send(|| Message::Batch { track, id, start_ns, end_ns, ranges: ranges.iter().map(owned).collect() });
+}
+
+extern "C" fn without_ranges(reason: Text<'_>, executions: u64) {
+    send(|| Message::WithoutRanges { reason: shortened(reason.as_str()).into(), executions });
+}
+
+extern "C" fn pipeline_created(json: Text<'_>) {
+    let track = with_lane(|lane| lane.track).unwrap_or(0);
+    send(|| Message::Pipeline(PipelineNews::Created { track, json: json.as_str().into() }));
+}
+
+extern "C" fn pipeline_named(id: u64, name: Text<'_>) {
+    send(|| Message::Pipeline(PipelineNews::Named { id, name: shortened(name.as_str()).into() }));
+}
+
+extern "C" fn pipeline_used(id: u64) {
+    send(|| Message::Pipeline(PipelineNews::Used { id }));
+}
+
+extern "C" fn find_frame_count(name: Text<'_>) -> Option<&'static AtomicU64> {
+    COUNTS.find(Some(intern(name, Kind::PerFrame)).filter(|&name| name != 0)?)
 }
 
 extern "C" fn settle(track: u32, ns: u64) {

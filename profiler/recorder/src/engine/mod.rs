@@ -2,6 +2,7 @@
 
 mod arms;
 pub mod clock;
+mod counts;
 mod details;
 mod frames;
 mod functions;
@@ -24,7 +25,7 @@ pub use details::{Details, Link};
 pub use frames::{Epoch, Frame, Frames};
 pub use functions::TABLE;
 pub use lane::{Ended, Lane, Record};
-pub use message::{Ending, Message};
+pub use message::{Ending, GpuRange, Message, PipelineNews};
 pub use names::{NAMES, Name};
 pub use slot::{Slot, Snapshot};
 pub use thread::{end_span, moment};
@@ -98,6 +99,9 @@ impl Engine {
         let is_layer = IS_LAYER.load(Relaxed);
         let lookup = |name: &str| std::env::var_os(name).filter(|_| !(is_layer && name.starts_with("APS5")));
         let Some(settings) = Settings::parse(lookup)?.filter(|_| !sys::is_privileged()) else { return Ok(None) };
+        if !settings.admits_process(std::env::args_os().take(1).chain(std::env::current_exe().map(Into::into))) {
+            return Ok(None);
+        }
         if !settings.uses_system_clock {
             clock::prefer_cycle_counter();
         }

@@ -139,7 +139,8 @@ impl Collector {
             Message::Queue { track, description, at_ns } => {
                 self.queues.insert(track, (Track::new(track, &description, true), at_ns));
             }
-            Message::Batch { track, id, start_ns, end_ns } => {
+            Message::WithoutRanges { .. } | Message::Pipeline(_) | Message::Counts(_) => {}
+            Message::Batch { track, id, start_ns, end_ns, .. } => {
                 if let Some((track, _)) = self.queues.get(&track) {
                     self.emit(What::Batch { track: Rc::clone(track), id, start_ns, end_ns: end_ns.max(start_ns) });
                 }

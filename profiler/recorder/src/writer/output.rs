@@ -20,7 +20,8 @@ const MAX_LABEL_CHARS_IN_FILE_NAME: usize = 64;
 /// The variables that a summary shows. Summaries get posted in public, so paths stay out.
 pub fn recorded_env() -> BTreeMap<String, String> {
     let is_shown = |name: &str| {
-        let is_ours = name.starts_with("FRAMETRACE_") && !matches!(name, "FRAMETRACE_BUILD" | "FRAMETRACE_DIR");
+        let is_ours = name.starts_with("FRAMETRACE_")
+            && !matches!(name, "FRAMETRACE_BUILD" | "FRAMETRACE_DIR" | "FRAMETRACE_PROCESS");
         is_ours || name.starts_with("APS5_")
     };
     let is_path =
@@ -117,7 +118,7 @@ impl Output {
             frametrace: frametrace_format::VERSION,
             window: spec.into(),
             window_start_s: self.run_seconds(origin_ns),
-            frame_source: self.source.label().into(),
+            frame_source: self.source.label(&self.settings).into(),
             fold_below_ns: self.settings.fold_below_ns,
             ab_switch: self.settings.ab_switch.clone().filter(|_| suffix.is_none()),
             was_cut_off: false,

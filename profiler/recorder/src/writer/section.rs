@@ -196,7 +196,7 @@ impl Section {
             frame_ms: FrameTimes::from_sorted_ns(&self.frames_ns).map(FrameTimes::rounded),
             gpu_busy_ms_per_present: gpu_busy_ns.map(|(frames, busy_ns)| rounded_ms(busy_ns as f64 / frames as f64)),
             frametrace: Some(frametrace_format::VERSION),
-            frame_source: self.source.label().into(),
+            frame_source: self.source.label(&output.settings).into(),
             cut_short: self.closed == Some(true),
             resident_mib: sys::resident_bytes().map(|bytes| (bytes as f64 / 1024.0 / 1.024).round() / 1e3),
             notes: output.notes.clone(),

@@ -156,7 +156,7 @@ fn gpu_busy_is_the_union_clipped_to_the_window_and_waits_for_late_batches() {
     rig.frames([10; 4]);
     assert!(rig.files().summaries.is_empty());
     for (id, (queue, start, end)) in (1..).zip([(0, 1, 2), (0, 8, 14), (1, 12, 16), (0, 29, 35), (1, 31, 32)]) {
-        rig.send(Message::Batch { track: QUEUES[queue], id, start_ns: at(start), end_ns: at(end) });
+        rig.send(Message::Batch { track: QUEUES[queue], id, start_ns: at(start), end_ns: at(end), ranges: Vec::new() });
     }
     QUEUES.into_iter().for_each(|track| rig.send(Message::Settle { track, ns: at(40) }));
     rig.round(Round::Drain);
@@ -170,7 +170,7 @@ fn gpu_busy_is_the_union_clipped_to_the_window_and_waits_for_late_batches() {
 fn gpu_busy_covers_only_the_frames_that_are_settled() {
     let (mut rig, at) = with_queues("");
     rig.frames([10; 4]);
-    rig.send(Message::Batch { track: QUEUES[0], id: 1, start_ns: at(1), end_ns: at(7) });
+    rig.send(Message::Batch { track: QUEUES[0], id: 1, start_ns: at(1), end_ns: at(7), ranges: Vec::new() });
     rig.send(Message::Settle { track: QUEUES[0], ns: at(25) });
     rig.send(Message::Settle { track: QUEUES[1], ns: u64::MAX });
     let files = rig.exit();

@@ -1,0 +1,174 @@
+//! One created pipeline, and the totals of many.
+
+use serde::{Deserialize, Serialize};
+
+use crate::rounded_ms;
+
+/// A hash, written as sixteen hex digits because many readers of JSON would round a number of this size.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct Hash64(pub u64);
+
+impl std::fmt::Display for Hash64 {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "{:016x}", self.0)
+    }
+}
+
+impl From<Hash64> for String {
+    fn from(hash: Hash64) -> Self {
+        hash.to_string()
+    }
+}
+
+impl TryFrom<String> for Hash64 {
+    type Error = std::num::ParseIntError;
+
+    fn try_from(digits: String) -> Result<Self, Self::Error> {
+        u64::from_str_radix(&digits, 16).map(Self)
+    }
+}
+
+/// What a pipeline is for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[expect(missing_docs, reason = "the variants are Vulkan's")]
+pub enum PipelineKind {
+    #[default]
+    Compute,
+    Graphics,
+    RayTracing,
+    #[serde(other)]
+    Other,
+}
+
+/// One shader of a pipeline.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Stage {
+    /// Vulkan's name for the stage, in lower case: `vertex`, `fragment`, `compute`, `tessellation_control` and so on.
+    pub kind: String,
+    /// Of the module's SPIR-V.
+    pub module_hash: Hash64,
+    /// The module's size; 0 if its SPIR-V was not seen, and then the hash means nothing.
+    pub words: u64,
+    /// The function that the stage runs.
+    pub entry_point: String,
+    /// Each specialization constant's id and bits, in order of id.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub specialization: Vec<(u32, u64)>,
+}
+
+/// What the driver said about a creation, if it marked that as valid.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Feedback {
+    /// `APPLICATION_PIPELINE_CACHE_HIT`.
+    pub cache_hit: bool,
+    /// The driver's own figure for this one pipeline.
+    pub duration_ns: u64,
+}
+
+/// One pipeline's creation.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Pipeline {
+    /// Unique in the process, and rising with the order of creation.
+    pub id: u64,
+    /// What it is for.
+    pub kind: PipelineKind,
+    /// When the call began: by the recorder's clock when it is reported, and from the window's opening in a trace.
+    pub start_ns: i64,
+    /// The length of the whole call.
+    pub duration_ns: u64,
+    /// How many pipelines that call created.
+    pub created_together: u32,
+    /// The calling thread's track. The recorder fills it in.
+    pub track: u32,
+    /// That thread's name. The recorder fills it in.
+    pub thread: String,
+    /// Of the layout's contents, so that it is the same in every run.
+    pub layout_hash: Hash64,
+    /// The emulated program's id for the shader.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub guest_id: Option<String>,
+    /// The debug name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// Its place in the order in which pipelines were first bound. The recorder fills it in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub first_use: Option<u64>,
+    /// Whether the program passed a pipeline cache.
+    pub has_cache: bool,
+    /// `None` if the driver gave none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub feedback: Option<Feedback>,
+    /// In the order of Vulkan's stage bits.
+    pub stages: Vec<Stage>,
+}
+
+impl Pipeline {
+    /// What to call it: its debug name, else its guest shader id, else [`Self::label_by_code`].
+    pub fn label(&self) -> String {
+        self.name.clone().or_else(|| self.guest_id.clone()).unwrap_or_else(|| self.label_by_code())
+    }
+
+    /// Each stage's kind and the start of its module's hash, such as `compute 1f0c99e2`.
+    pub fn label_by_code(&self) -> String {
+        let stages = self.stages.iter().map(|stage| format!("{} {:.8}", stage.kind, stage.module_hash.to_string()));
+        Some(Vec::from_iter(stages).join(", ")).filter(|label| !label.is_empty()).unwrap_or_else(|| "linked".into())
+    }
+
+    /// The SPIR-V words of all its stages.
+    pub fn words(&self) -> u64 {
+        self.stages.iter().fold(0, |sum, stage| sum.saturating_add(stage.words))
+    }
+
+    /// Its even share of the call, so that the shares of all pipelines add up to the time spent.
+    pub fn share_ns(&self) -> u64 {
+        self.duration_ns / u64::from(self.created_together.max(1))
+    }
+
+    /// The time that it took by itself: the call's, or, if it shared the call, the driver's figure if there is one.
+    pub fn own_ns(&self) -> Option<u64> {
+        let by_driver = self.feedback.map(|feedback| feedback.duration_ns.min(self.duration_ns));
+        if self.created_together <= 1 { Some(self.duration_ns) } else { by_driver.filter(|&ns| ns > 0) }
+    }
+
+    /// When the call returned.
+    pub fn end_ns(&self) -> i64 {
+        self.start_ns.saturating_add_unsigned(self.duration_ns)
+    }
+}
+
+/// The sum of some pipelines.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct PipelineTotals {
+    /// How many were created.
+    pub count: u64,
+    /// The time in the calls that created them, over all threads.
+    pub compile_ns: u64,
+    /// Their stages' SPIR-V words.
+    pub words: u64,
+    /// How many the driver gave feedback on.
+    pub with_feedback: u64,
+    /// How many of those it found in a cache.
+    pub cache_hits: u64,
+}
+
+impl PipelineTotals {
+    /// Counts one more.
+    pub fn add(&mut self, pipeline: &Pipeline) {
+        self.count += 1;
+        self.compile_ns = self.compile_ns.saturating_add(pipeline.share_ns());
+        self.words = self.words.saturating_add(pipeline.words());
+        self.with_feedback += u64::from(pipeline.feedback.is_some());
+        self.cache_hits += u64::from(pipeline.feedback.is_some_and(|feedback| feedback.cache_hit));
+    }
+
+    /// The time in milliseconds, with three decimals.
+    pub fn compile_ms(&self) -> f64 {
+        rounded_ms(self.compile_ns as f64)
+    }
+}
