@@ -32,6 +32,9 @@ has_package() {
         vulkan-validationlayers) vulkan_files 'explicit_layer.d/VkLayer_khronos_validation.json' >/dev/null ;;
         vulkan-tools) has_command vkcube && has_command vulkaninfo ;;
         vkd3d-demos) has_command vkd3d-gears ;;
+        glslang-tools) has_command glslangValidator ;;
+        spirv-tools) has_command spirv-val ;;
+        llvm-19) has_command llvm-mc-19 ;;
         xvfb) has_command xvfb-run ;;
         *) has_command "$1" ;;
     esac
