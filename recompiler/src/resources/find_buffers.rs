@@ -1,0 +1,83 @@
+//! From buffer descriptors to ranges to bind and shapes to compile for.
+
+use super::evaluate::{Evaluator, scalar_bytes};
+use super::plan::BufferUse;
+use super::{BufferDescriptor, BufferRange, Format, PlanError, Problem, RangeCheck, Resources};
+use crate::request::BufferShape;
+
+impl Evaluator<'_> {
+    pub fn find_buffers(&mut self, uses: &[BufferUse], found: &mut Resources) -> Result<(), PlanError> {
+        for used in uses {
+            let (shape, range) = self.at(used.site, |evaluator| evaluator.find_buffer(used))?.unzip();
+            found.specialization.buffers.push(shape);
+            found.buffers.push(range.flatten());
+        }
+        let overlap = |a: &BufferRange, b: &BufferRange| {
+            a.address.wrapping_sub(b.address) < b.bytes || b.address.wrapping_sub(a.address) < a.bytes
+        };
+        let ranges = || found.buffers.iter().enumerate().filter_map(|(index, range)| Some((index, range.as_ref()?)));
+        for (writer, written) in ranges().filter(|(_, range)| range.written) {
+            for (other, _) in ranges().filter(|&(other, range)| other != writer && overlap(range, written)) {
+                for index in [writer, other] {
+                    found.specialization.buffers[index].iter_mut().for_each(|shape| shape.aliased = true);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn find_buffer(&mut self, used: &BufferUse) -> Result<Option<(BufferShape, Option<BufferRange>)>, Problem> {
+        let words = self.words(used.words)?;
+        let descriptor = BufferDescriptor::from_words(words);
+        let mut shape = BufferShape::default();
+        let (address, claimed) = if used.scalar {
+            (descriptor.address & !3, scalar_bytes(words[1], words[2]))
+        } else {
+            match (descriptor.interleaved, descriptor.adds_lane) {
+                (true, true) => return Ok(Some((BufferShape { scratch: true, ..shape }, None))),
+                (false, false) => {}
+                _ => return Err(Problem::InterleavedBuffer),
+            }
+            // The hardware takes a descriptor without a format for an unbound one.
+            if descriptor.format == Format::INVALID {
+                return Ok(None);
+            }
+            (shape.stride, shape.range_check) = (descriptor.stride, descriptor.range_check);
+            if used.formatted {
+                descriptor.format.layout().ok_or(Problem::Format(descriptor.format))?;
+                (shape.format, shape.swizzle) = (descriptor.format, descriptor.swizzle);
+            }
+            (descriptor.address, vector_bytes(&descriptor, used.reach))
+        };
+        if claimed == 0 {
+            return Ok(None);
+        }
+        let mapped = self.memory.bytes_from(address);
+        if mapped == 0 {
+            return Err(Problem::Unmapped(address));
+        }
+        let lead = address % u64::from(self.target.storage_buffer_alignment.clamp(16, 256));
+        let bytes = (claimed.min(mapped) + lead).min(MAX_BINDING_BYTES);
+        shape.lead = lead as u16;
+        shape.size_alignment = 1 << bytes.trailing_zeros().min(4);
+        Ok(Some((
+            shape,
+            Some(BufferRange { address: address - lead, bytes, written: used.written, records: descriptor.records }),
+        )))
+    }
+}
+
+/// Modules send an access that fails the guest's range check to this offset, which lies past the end of every binding.
+pub(crate) const MAX_BINDING_BYTES: u64 = 0xffff_ff00;
+
+/// The bytes that vector instructions can reach.
+fn vector_bytes(descriptor: &BufferDescriptor, reach: u32) -> u64 {
+    let (stride, records) = (u64::from(descriptor.stride), u64::from(descriptor.records));
+    match descriptor.range_check {
+        _ if records == 0 => 0,
+        RangeCheck::Raw => records,
+        RangeCheck::Disabled => u32::MAX.into(),
+        RangeCheck::IndexAndOffset => stride * records,
+        RangeCheck::Index => stride * (records - 1) + stride.max(reach.into()),
+    }
+}
