@@ -1,6 +1,8 @@
 //! A decoded instruction.
 
-use super::{Attribute, Dpp, Export, Flags, Image, Memory, Modifiers, Opcode, Operand, Sdwa};
+use super::{
+    Atomic, Attribute, Dpp, Encoding, Export, ExportTarget, Flags, Image, Memory, Modifiers, Opcode, Operand, Sdwa,
+};
 
 /// One instruction. Its operands are the same in every form, with implicit ones made explicit, and
 /// [`Opcode::info`] has their types.
@@ -79,6 +81,72 @@ pub enum Extra {
 }
 
 impl Instruction {
+    /// An instruction without operands, whose `extra` is of the kind that `opcode` has.
+    #[inline]
+    pub(super) fn blank(opcode: Opcode) -> Self {
+        use Encoding::{Ds, Exp, Flat, Global, Mimg, Mtbuf, Mubuf, Scratch, Smem};
+        let extra = match opcode.encoding() {
+            Smem | Ds | Flat | Scratch | Global | Mubuf | Mtbuf => Extra::Memory(Memory::default()),
+            Mimg => Extra::Image(Image::default()),
+            Exp => Extra::Export(Export {
+                target: ExportTarget::Null,
+                enabled: 0,
+                compressed: false,
+                done: false,
+                valid_mask: false,
+            }),
+            _ if opcode.has(Flags::IMMEDIATE) => Extra::Immediate(0),
+            _ if opcode.has(Flags::INTERPOLATES) => Extra::Attribute(Attribute::default()),
+            _ => Extra::None,
+        };
+        let mut modifiers = Modifiers::default();
+        if matches!(opcode, Opcode::VPkFmacF16 | Opcode::VDot2cF32F16) {
+            modifiers.op_sel_hi = 0b111;
+        }
+        Self {
+            offset: 0,
+            size: 0,
+            opcode,
+            form: Form::Plain,
+            dst: Operand::None,
+            sdst: Operand::None,
+            src: [Operand::None; 4],
+            modifiers,
+            extra,
+        }
+    }
+
+    /// How many registers, from `dst` on, are written.
+    #[inline]
+    pub fn dst_registers(&self, lanes: u32) -> u32 {
+        let info = self.opcode.info();
+        match &self.extra {
+            _ if self.dst == Operand::None => 0,
+            Extra::Memory(memory) => info.dst.registers(lanes) + u32::from(memory.tfe),
+            Extra::Image(image) => {
+                let compares = matches!(info.atomic, Some(Atomic::CompareSwap | Atomic::FloatCompareSwap));
+                (image.data_registers(self.opcode) >> u32::from(compares)) + u32::from(image.tfe)
+            }
+            _ => info.dst.registers(lanes),
+        }
+    }
+
+    /// How many registers, from `src[index]` on, are read. Scattered image addresses count as the first alone.
+    #[inline]
+    pub fn src_registers(&self, index: usize, lanes: u32) -> u32 {
+        let info = self.opcode.info();
+        match (&self.extra, index) {
+            _ if self.src[index] == Operand::None => 0,
+            (Extra::Memory(memory), 0) => match info.encoding {
+                Encoding::Flat | Encoding::Global if self.src[2] == Operand::None => 2,
+                _ => 1 + u32::from(memory.idxen && memory.offen),
+            },
+            (Extra::Image(image), 0) if self.form != Form::Nsa => image.address_count.into(),
+            (Extra::Image(image), 1) => image.data_registers(self.opcode),
+            _ => info.src[index].registers(lanes),
+        }
+    }
+
     /// The offset of the next instruction.
     pub const fn end(&self) -> u32 {
         self.offset + self.size as u32

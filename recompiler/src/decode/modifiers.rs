@@ -1,4 +1,4 @@
-//! The fields of an instruction that are not operands.
+//! The modifiers of vector operations.
 
 /// Modifiers of a vector operation, from whichever form has them. Bit `i` of a mask is source `i`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -31,6 +31,10 @@ pub enum OutputScale {
     Half,
 }
 
+impl OutputScale {
+    pub(super) const ALL: [Self; 4] = [Self::None, Self::Times2, Self::Times4, Self::Half];
+}
+
 /// Where a DPP instruction's first source comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Dpp {
@@ -44,6 +48,19 @@ pub struct Dpp {
     pub bound_ctrl: bool,
     /// Inactive lanes can be read.
     pub fetch_inactive: bool,
+}
+
+impl Dpp {
+    /// `control`, with every other field as the assembly leaves it by default.
+    pub(super) fn of(control: DppControl) -> Self {
+        Self {
+            control,
+            row_mask: 15,
+            bank_mask: 15,
+            bound_ctrl: matches!(control, DppControl::Dpp8(_)),
+            fetch_inactive: false,
+        }
+    }
 }
 
 /// A DPP lane pattern.
@@ -116,6 +133,9 @@ pub enum Select {
 }
 
 impl Select {
+    pub(super) const ALL: [Self; 7] =
+        [Self::Byte0, Self::Byte1, Self::Byte2, Self::Byte3, Self::Word0, Self::Word1, Self::Dword];
+
     /// The part's first bit and its width.
     pub const fn field(self) -> (u32, u32) {
         match self {
@@ -139,133 +159,6 @@ pub enum Unused {
     Preserve,
 }
 
-/// The fields of a scalar, LDS, flat or buffer access.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Memory {
-    /// Bytes added to the address; with [`TWO_OFFSETS`](super::Flags::TWO_OFFSETS), the first offset.
-    pub offset: i32,
-    /// The second of two offsets.
-    pub offset1: u8,
-    /// A `tbuffer` instruction's format.
-    pub format: u8,
-    /// The first address register is an index.
-    pub idxen: bool,
-    /// The last address register is an offset.
-    pub offen: bool,
-    /// Coherent across the device; an atomic returns the old value.
-    pub glc: bool,
-    /// Streams through the second-level cache.
-    pub slc: bool,
-    /// Bypasses the first-level cache.
-    pub dlc: bool,
-    /// Loads into LDS, instead of registers.
-    pub lds: bool,
-    /// Addresses the global data share, instead of LDS.
-    pub gds: bool,
-    /// Returns a fault status in one more register.
-    pub tfe: bool,
-}
-
-/// The shape of an image.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[expect(missing_docs, reason = "the instruction set manual's names")]
-pub enum Dim {
-    #[default]
-    D1,
-    D2,
-    D3,
-    Cube,
-    D1Array,
-    D2Array,
-    D2Msaa,
-    D2MsaaArray,
-}
-
-impl Dim {
-    /// How many coordinates find a texel, counting layer, face and sample.
-    pub const fn coordinates(self) -> u32 {
-        [1, 2, 3, 3, 2, 3, 3, 4][self as usize]
-    }
-
-    /// How many components each of the two gradients has.
-    pub const fn gradient_components(self) -> u32 {
-        [1, 2, 3, 2, 1, 2, 2, 2][self as usize]
-    }
-}
-
-/// The fields of an image access.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Image {
-    /// The vector register of each address word, consecutive or not. The order is offset, bias, depth
-    /// reference, gradients, coordinates, and level or clamp.
-    pub addresses: [u8; 13],
-    /// How many of `addresses` the opcode reads.
-    pub address_count: u8,
-    /// The components read or written.
-    pub dmask: u8,
-    /// The shape that the coordinates are for.
-    pub dim: Dim,
-    /// Coordinates are in texels.
-    pub unorm: bool,
-    /// Coherent across the device; an atomic returns the old value.
-    pub glc: bool,
-    /// Streams through the second-level cache.
-    pub slc: bool,
-    /// Bypasses the first-level cache.
-    pub dlc: bool,
-    /// The descriptor is 128 bits long.
-    pub r128: bool,
-    /// Returns a fault status in one more register.
-    pub tfe: bool,
-    /// Returns a level warning in one more register.
-    pub lwe: bool,
-    /// Address components are 16 bits wide.
-    pub a16: bool,
-    /// Data components are 16 bits wide.
-    pub d16: bool,
-}
-
-/// The attribute component that an interpolation reads.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Attribute {
-    /// The attribute.
-    pub index: u8,
-    /// The component, 0 to 3.
-    pub channel: u8,
-    /// The upper f16 of the component.
-    pub high: bool,
-    /// What `v_interp_mov_f32` reads: 0 is P10, 1 is P20 and 2 is P0.
-    pub parameter: u8,
-}
-
-/// The fields of an export.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Export {
-    /// Where the data goes.
-    pub target: ExportTarget,
-    /// The components written.
-    pub enabled: u8,
-    /// Components are halves: 0 and 1 in the first source, 2 and 3 in the second.
-    pub compressed: bool,
-    /// The last export of its kind.
-    pub done: bool,
-    /// EXEC says which pixels survive.
-    pub valid_mask: bool,
-}
-
-/// The destination of an export.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum ExportTarget {
-    /// A render target, 0 to 7.
-    Color(u8),
-    /// Depth, stencil and sample mask.
-    Depth,
-    /// Nowhere.
-    Null,
-    /// A position vector, 0 to 4.
-    Position(u8),
-    /// A primitive's connectivity.
-    Primitive,
-    /// A varying, 0 to 31.
-    Parameter(u8),
+impl Unused {
+    pub(super) const ALL: [Self; 3] = [Self::Pad, Self::SignExtend, Self::Preserve];
 }

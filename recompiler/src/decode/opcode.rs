@@ -242,6 +242,23 @@ impl Opcode {
         self.info().encoding
     }
 
+    /// How many sources have fields of their own in VOP3.
+    #[inline]
+    pub(super) fn encoded_sources(self) -> u32 {
+        let count = self.info().src[..3].iter().filter(|&&ty| ty != Type::None).count();
+        count as u32 - u32::from(self.has(Flags::ACCUMULATES))
+    }
+
+    /// Whether it is a load that can write to LDS instead of a register.
+    pub(super) fn loads_into_lds(self) -> bool {
+        self.has(Flags::LOAD) && !self.has(Flags::D16 | Flags::ADDS_LANE) && self.info().dst.bits() <= 32
+    }
+
+    /// Whether it is one of the two ray intersections, which use few of an image access's fields.
+    pub(super) const fn traces_rays(self) -> bool {
+        matches!(self, Self::ImageBvhIntersectRay | Self::ImageBvh64IntersectRay)
+    }
+
     /// Whether the opcode has any of `flags`.
     pub const fn has(self, flags: Flags) -> bool {
         self.info().flags.0 & flags.0 != 0

@@ -153,6 +153,27 @@ impl Operand {
         })
     }
 
+    /// Whether it is an inline constant or a literal.
+    pub const fn is_constant(self) -> bool {
+        matches!(self, Self::Int(_) | Self::Float(_) | Self::Literal(_))
+    }
+
+    /// The operand that a nine-bit source field names, or `None` for a reserved value. A literal is 0.
+    #[inline]
+    pub(super) fn from_code(code: u32) -> Self {
+        BY_CODE[code as usize & 511]
+    }
+
+    /// The value of a source field that names this operand.
+    pub(super) fn code(self) -> u32 {
+        match self {
+            Self::None => 0,
+            Self::Vgpr(index) => 256 + u32::from(index),
+            Self::Literal(_) => 255,
+            _ => BY_CODE.iter().position(|&named| named == self).unwrap_or(0) as u32,
+        }
+    }
+
     /// The register `count` places after this one, if there is one. `Null` follows itself.
     pub fn after(self, count: u32) -> Option<Self> {
         let step = |first: u8, end: u32| u32::from(first).checked_add(count).filter(|&n| n < end).map(|n| n as u8);
@@ -167,3 +188,37 @@ impl Operand {
         }
     }
 }
+
+static BY_CODE: [Operand; 512] = {
+    let mut table = [Operand::None; 512];
+    let mut code = 0;
+    while code < 512 {
+        table[code] = match code {
+            0..=105 => Operand::Sgpr(code as u8),
+            106 => Operand::VccLo,
+            107 => Operand::VccHi,
+            108..=123 => Operand::Ttmp(code as u8 - 108),
+            124 => Operand::M0,
+            125 => Operand::Null,
+            126 => Operand::ExecLo,
+            127 => Operand::ExecHi,
+            128..=192 => Operand::Int((code - 128) as i8),
+            193..=208 => Operand::Int(-((code - 192) as i8)),
+            235 => Operand::Special(Special::SharedBase),
+            236 => Operand::Special(Special::SharedLimit),
+            237 => Operand::Special(Special::PrivateBase),
+            238 => Operand::Special(Special::PrivateLimit),
+            239 => Operand::Special(Special::PopsExitingWaveId),
+            240..=248 => Operand::Float(InlineFloat(code as u8 - 240)),
+            251 => Operand::Vccz,
+            252 => Operand::Execz,
+            253 => Operand::Scc,
+            254 => Operand::Special(Special::LdsDirect),
+            255 => Operand::Literal(0),
+            256.. => Operand::Vgpr(code as u8),
+            _ => Operand::None,
+        };
+        code += 1;
+    }
+    table
+};
