@@ -1,7 +1,7 @@
 //! The rules that an instruction must keep beyond fitting its fields.
 
 use super::{
-    Encoding, Extra, Flags, Form, Instruction, Opcode, Operand, OutputScale, Predicate, Problem, Special, Type,
+    Dim, Encoding, Extra, Flags, Form, Instruction, Opcode, Operand, OutputScale, Predicate, Problem, Special, Type,
 };
 
 /// Checks that the opcode exists in the instruction's form.
@@ -32,7 +32,7 @@ pub(super) fn operands(instruction: &Instruction, lanes: u32) -> Result<(), Prob
     for (index, &source) in instruction.src.iter().enumerate() {
         if source != Operand::None {
             require(takes(instruction, index), Problem::Operand)?;
-            range(source, instruction.src_registers(index, lanes))?;
+            range(source, instruction.src_registers(index, lanes) + u32::from(index == 1 && instruction.has_status()))?;
         }
     }
     require(takes_modifiers(instruction), Problem::Modifier)
@@ -72,7 +72,6 @@ fn takes(instruction: &Instruction, index: usize) -> bool {
                     Encoding::Vop1 | Encoding::Vop2 | Encoding::Vopc | Encoding::Vop3 | Encoding::Vop3p
                 )
                 && !opcode.has(Flags::INTERPOLATES)
-                && !is_selector
                 && (!opcode.has(Flags::VGPR0) || opcode.has(Flags::SCALAR_RESULT))
         }
         _ if opcode == Opcode::VMqsadU32U8 && index == 2 => false,
@@ -95,6 +94,13 @@ fn takes_modifiers(instruction: &Instruction) -> bool {
         _ if signs != 0 && signs & !floats() != 0 => false,
         _ if modifiers.omod != OutputScale::None && (!info.dst.is_float() || opcode == Opcode::VInterpP2F16) => false,
         Extra::Sdwa(sdwa) => (u8::from(sdwa.sign_extend[0]) | u8::from(sdwa.sign_extend[1]) << 1) & floats() == 0,
+        // Multisampled images have no levels, and cannot be sampled.
+        Extra::Image(image)
+            if matches!(image.dim, Dim::D2Msaa | Dim::D2MsaaArray)
+                && (opcode.has(Flags::LOD) || info.src[3] != Type::None) =>
+        {
+            false
+        }
         Extra::Image(image) if info.atomic.is_some() => {
             let pair = instruction.src_registers(1, 32) == 2;
             match opcode {

@@ -116,6 +116,11 @@ impl Instruction {
         }
     }
 
+    /// Whether a register for the fault status follows the data.
+    pub(super) const fn has_status(&self) -> bool {
+        matches!(self.extra, Extra::Image(Image { tfe: true, .. }) | Extra::Memory(Memory { tfe: true, .. }))
+    }
+
     /// How many registers, from `dst` on, are written.
     #[inline]
     pub fn dst_registers(&self, lanes: u32) -> u32 {

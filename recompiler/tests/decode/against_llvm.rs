@@ -2,7 +2,7 @@
 
 use crate::llvm::Llvm;
 use crate::samples::{self, Words};
-use rdna_recompiler::decode::{Extra, Form, Instruction, Opcode, assemble, decode_at};
+use rdna_recompiler::decode::{Extra, Flags, Form, Instruction, Opcode, assemble, decode_at};
 use std::collections::{BTreeMap, BTreeSet};
 
 const GFX1013_ONLY: [Opcode; 4] = [Opcode::VMacF32, Opcode::VMadF32, Opcode::VMadmkF32, Opcode::VMadakF32];
@@ -120,6 +120,16 @@ fn without_remark_on_exec(text: &str) -> String {
 fn is_beyond_llvm(instruction: &Instruction) -> bool {
     use Opcode::{VAshrrevI16, VLshlrevB16, VLshrrevB16, VMaxI16, VMaxU16, VMinI16, VMinU16, VMulLoU16};
     match instruction.extra {
+        // LLVM lacks some sizes of data with a fault status.
+        Extra::Image(image)
+            if image.tfe
+                && (image.d16 && instruction.opcode.has(Flags::GATHER)
+                    || instruction.opcode.info().atomic.is_some() && image.dmask > 1) =>
+        {
+            true
+        }
+        // It looks for four registers of a gather's data before it sees `d16`.
+        Extra::Image(_) if instruction.opcode.has(Flags::GATHER) && instruction.dst.after(3).is_none() => true,
         // Spare address words.
         Extra::Image(image) => instruction.form == Form::Nsa && instruction.size - 8 >= image.address_count + 3,
         // LLVM drops these opcodes' `op_sel`, which Mesa's compiler uses.
@@ -149,7 +159,9 @@ fn is_meaningless(line: &str) -> bool {
         named(&["_i32_f", "_u32_f", "_i16_f", "_u16_f"]) && (line.contains("mul:") || line.contains("div:"));
     let extends_whole_register = line.contains("sext(") && !named(&["_sdwa"]);
     let swaps_half_a_pair = named(&["cmpswap"]) && line.contains("dmask:0x1");
+    let filters_multisampled = line.contains("_MSAA") && named(&["_mip", "_sample", "_gather", "_lod"]);
     writes_state
+        || filters_multisampled
         || scales_integer
         || extends_whole_register
         || swaps_half_a_pair

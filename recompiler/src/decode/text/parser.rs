@@ -148,7 +148,7 @@ fn operand(instruction: &mut Instruction, slot: Slot, word: &str) -> Option<Opti
         (Slot::Immediate(style), Extra::Immediate(value)) => *value = short(style.parse(word)?)?,
         (Slot::ScalarOffset, Extra::Memory(memory)) => match integer(word) {
             Some(offset) if memory.offset == 0 => {
-                (memory.offset, instruction.src[3]) = (offset.try_into().ok()?, Operand::Null)
+                (memory.offset, instruction.src[3]) = (offset.try_into().ok()?, Operand::Null);
             }
             _ => return store(&mut instruction.src[3], word),
         },

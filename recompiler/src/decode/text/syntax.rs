@@ -64,14 +64,10 @@ pub fn slots(instruction: &Instruction) -> Vec<Slot> {
 
 /// How many registers the text of `slot` names.
 pub fn registers(instruction: &Instruction, slot: Slot, lanes: u32) -> u32 {
-    let has_status = match instruction.extra {
-        Extra::Image(image) => image.tfe,
-        _ => instruction.memory().tfe,
-    };
     match slot {
         Slot::Dst => instruction.dst_registers(lanes),
         Slot::Sdst => lanes / 32,
-        Slot::Src(index) => instruction.src_registers(index, lanes) + u32::from(index == 1 && has_status),
+        Slot::Src(index) => instruction.src_registers(index, lanes) + u32::from(index == 1 && instruction.has_status()),
         // There is no name for thirteen registers.
         Slot::Addresses => match instruction.src_registers(0, lanes) {
             13 => 16,
