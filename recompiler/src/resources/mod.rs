@@ -14,6 +14,7 @@ mod found;
 mod image_descriptor;
 mod plan;
 mod sampler_descriptor;
+mod track;
 
 pub use bindings::{Binding, Bindings, Bound, DataWord};
 pub use buffer_descriptor::{BufferDescriptor, RangeCheck};
@@ -23,6 +24,11 @@ pub use found::{BufferRange, ImageView, Resources, Sampler};
 pub use image_descriptor::{ImageDescriptor, ImageType};
 pub use plan::ResourcePlan;
 pub use sampler_descriptor::{Border, Filter, SamplerDescriptor, Wrap};
+
+pub(crate) use find_buffers::MAX_BINDING_BYTES;
+pub(crate) use find_images::{indexes_images, table_limit};
+pub(crate) use plan::ImageAccess;
+pub(crate) use track::{Access, Tracking, track};
 
 /// The `count` bits of `word` from bit `first`.
 const fn field(word: u32, first: u32, count: u32) -> u32 {

@@ -70,6 +70,15 @@ impl Node {
             Self::Apply(_, inputs) => inputs,
         }
     }
+
+    fn inputs_mut(&mut self) -> &mut [NodeId] {
+        match self {
+            Self::Constant(_) | Self::UserData(_) | Self::ShaderAddress(_) => &mut [],
+            Self::Load(inputs, _) | Self::Select(inputs) => inputs,
+            Self::BufferLoad(inputs) => inputs,
+            Self::Apply(_, inputs) => inputs,
+        }
+    }
 }
 
 /// Where and when a resource is used.
@@ -157,4 +166,43 @@ pub struct ResourcePlan {
     pub(crate) buffers: Vec<BufferUse>,
     pub(crate) images: Vec<ImageUse>,
     pub(crate) samplers: Vec<SamplerUse>,
+}
+
+impl ResourcePlan {
+    fn for_each_root(&mut self, mut visit: impl FnMut(&mut NodeId)) {
+        for BufferUse { site, words, .. } in &mut self.buffers {
+            words.iter_mut().chain([&mut site.reached]).for_each(&mut visit);
+        }
+        for SamplerUse { site, words, .. } in &mut self.samplers {
+            words.iter_mut().chain([&mut site.reached]).for_each(&mut visit);
+        }
+        for ImageUse { site, source, .. } in &mut self.images {
+            visit(&mut site.reached);
+            match source {
+                ImageSource::Words(words) => words.iter_mut().for_each(&mut visit),
+                ImageSource::Table(Table { base, records, first, last, .. }) => {
+                    base.iter_mut().chain(records).chain([first]).chain(last).for_each(&mut visit);
+                }
+            }
+        }
+    }
+
+    /// Drops the nodes that no resource needs.
+    pub(crate) fn prune(&mut self) {
+        let nodes = std::mem::take(&mut self.nodes);
+        let mut needed = vec![false; nodes.len()];
+        self.for_each_root(|root| needed[root.0 as usize] = true);
+        for (index, node) in nodes.iter().enumerate().rev() {
+            if needed[index] {
+                node.inputs().iter().for_each(|input| needed[input.0 as usize] = true);
+            }
+        }
+        let mut moved = vec![NodeId(0); nodes.len()];
+        for (index, mut node) in nodes.into_iter().enumerate().filter(|&(index, _)| needed[index]) {
+            node.inputs_mut().iter_mut().for_each(|input| *input = moved[input.0 as usize]);
+            moved[index] = NodeId(self.nodes.len() as u32);
+            self.nodes.push(node);
+        }
+        self.for_each_root(|root| *root = moved[root.0 as usize]);
+    }
 }
