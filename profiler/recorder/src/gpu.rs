@@ -76,6 +76,11 @@ pub fn frame(source: FrameSource) {
     }
 }
 
+/// A number that grows whenever a frame ends, whatever ends it. It stays 0 where ranges are not recorded.
+pub fn frame_number() -> u64 {
+    recent_owner().map_or(0, |table| (table.frames_ended)())
+}
+
 /// Names the device that draws the frames, and its driver.
 pub fn describe_device(name: &str, driver: &str) {
     state(Fact::Gpu, name);

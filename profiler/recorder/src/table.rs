@@ -179,6 +179,7 @@ pub struct Table {
     pub pipeline_named: extern "C" fn(id: u64, Text<'_>),
     pub pipeline_used: extern "C" fn(id: u64),
     pub find_frame_count: extern "C" fn(Text<'_>) -> Option<&'static AtomicU64>,
+    pub frames_ended: extern "C" fn() -> u64,
 }
 
 impl Table {
@@ -187,6 +188,6 @@ impl Table {
     }
 
     pub fn sees_into_batches(&self) -> bool {
-        self.size > std::mem::offset_of!(Self, find_frame_count)
+        self.size > std::mem::offset_of!(Self, frames_ended)
     }
 }

@@ -80,8 +80,12 @@ impl Frames {
 
     /// How many frames wait for the writer.
     pub fn untaken(&self) -> u64 {
-        let sent: u64 = self.counts.iter().map(|count| count.frames.load(Relaxed)).sum();
-        sent.saturating_sub(self.taken_by_writer.load(Relaxed))
+        self.sent().saturating_sub(self.taken_by_writer.load(Relaxed))
+    }
+
+    /// How many frames all sources have begun.
+    pub fn sent(&self) -> u64 {
+        self.counts.iter().map(|count| count.frames.load(Relaxed)).sum()
     }
 
     /// Whether `source` is the best so far, and so ends frames.

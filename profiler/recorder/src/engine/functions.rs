@@ -43,6 +43,7 @@ pub static TABLE: Table = Table {
     pipeline_named,
     pipeline_used,
     find_frame_count,
+    frames_ended,
 };
 
 extern "C" fn is_armed() -> bool {
@@ -212,6 +213,10 @@ extern "C" fn find_switch(name: Text<'_>) -> Option<&'static AtomicU32> {
     let tested = running()?.settings.ab_switch.as_deref()?;
     send(|| Message::Switch(shortened(name.as_str()).into()));
     (name.as_str() == tested).then_some(&ARMS.arm.0)
+}
+
+extern "C" fn frames_ended() -> u64 {
+    FRAMES.sent()
 }
 
 fn send(message: impl FnOnce() -> Message) {
