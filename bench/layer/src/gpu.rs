@@ -1,4 +1,4 @@
-//! An offscreen device. Nothing is destroyed but the device itself, since each process does one job and ends.
+//! An offscreen device. Nothing is destroyed, since each process does one job and ends.
 
 use std::fs::File;
 use std::path::Path;
@@ -131,13 +131,5 @@ impl Gpu {
         let info = vk::PipelineLayoutCreateInfo::default().set_layouts(sets).push_constant_ranges(&turns);
         // SAFETY: the sets are this device's.
         Ok(unsafe { self.api.create_pipeline_layout(&info, None) }?)
-    }
-}
-
-impl Drop for Gpu {
-    /// The layer reads its last timestamps here.
-    fn drop(&mut self) {
-        // SAFETY: every submit was waited for.
-        unsafe { self.api.destroy_device(None) }
     }
 }

@@ -75,8 +75,9 @@ impl Job {
                 }
             }
         }
-        // Ends the frame that holds the last batch.
+        // Ends the frame that holds the last batch, and lets the layer read its timestamps.
         gpu.run(gpu.queues[0], &[])?;
+        std::thread::sleep(Duration::from_millis(200));
         Ok(all)
     }
 }
