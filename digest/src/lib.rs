@@ -29,9 +29,9 @@ pub mod verify;
 mod warning;
 
 pub use analyze::{
-    AsyncSpans, Batch, Bin, BoundBy, CounterTrend, Culprit, Digest, DigestOptions, EventLoss, FrameTotals, Incomplete,
-    Interval, IntervalTable, Leader, NO_SPAN, NameTime, Phase, Rates, SlowFrame, SpanTime, Spike, StackDigest,
-    StackShare, Stutter, Thread, Wait, Worker,
+    AsyncSpans, Batch, Bin, BoundBy, CounterTrend, Culprit, Digest, DigestOptions, EventLoss, FrameTotals, GpuWork,
+    Incomplete, Interval, IntervalTable, Leader, NO_SPAN, NameTime, Phase, PipelineDigest, Rates, Repeat, Repeats,
+    SlowFrame, SpanTime, Spike, StackDigest, StackShare, Stall, Stalls, Stutter, Thread, Wait, Warmth, Worker,
 };
 pub use answer::{Answer, ChoiceError, Finding, RunRow};
 pub use capture::{
@@ -39,7 +39,8 @@ pub use capture::{
     SummaryLine, TimeRange, Track,
 };
 pub use compare::{
-    Basis, Bound, Cause, CompareOptions, Comparison, Counts, Group, Level, Metric, PhaseMeasure, Sample, Shift, Verdict,
+    Basis, Bound, Cause, CompareOptions, Comparison, Counts, GpuChange, Group, Level, Metric, PhaseMeasure,
+    PipelineComparison, PipelineFigures, PipelinePair, Sample, Shift, Verdict,
 };
 pub use frametrace_format::Totals;
 pub use read::{Input, Problem, Progress, ReadError, ReadOptions, Run, Stacks};

@@ -101,6 +101,18 @@ pub enum Warning {
     FoldThresholdRaised(String),
     #[error("GPU busy is a lower bound: {count} batches ran untimed ({reason})")]
     GpuUntimed { reason: String, count: u64 },
+    #[error("{count} executions have batch time only ({reason}): GPU busy has them, and passes and pipelines do not")]
+    GpuWithoutRanges { reason: String, count: u64 },
+    #[error("{0} pipelines are in the totals only, so stalls, repeats and pairs may be missed")]
+    PipelinesLeftOut(u64),
+    #[error(
+        "a cold run is set against a warm one: {base_pct:.0}% of the base's pipelines came from a cache, and {change_pct:.0}% of the change's. Compile times, and the frames that wait for them, are not comparable"
+    )]
+    ColdAgainstWarm { base_pct: f64, change_pct: f64 },
+    #[error(
+        "a cold run may be set against a warm one: identical pipelines took {base_ms:.0} ms in the base and {change_ms:.0} ms in the change, as when a driver's own cache serves one of them"
+    )]
+    UnlikeCompileTimes { base_ms: f64, change_ms: f64 },
     #[error("the gpu track lost batches, so GPU busy covers only the frames that it kept")]
     GpuBatchesLost,
     #[error("GPU busy is known for only the first {settled} of {frames} frames")]

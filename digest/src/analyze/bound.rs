@@ -128,6 +128,13 @@ fn keeps_a_beat(times: &FrameTimes) -> bool {
     is_at_rate(times) || times.p90 / times.p50 <= 1.0 + BEAT
 }
 
+/// Whether frames of these lengths keep a beat. A compositor's jitter upsets the median, and evens out in the mean.
+pub(super) fn may_follow_display(mut lengths_ns: Vec<u64>) -> bool {
+    lengths_ns.sort_unstable();
+    let mean_ms = lengths_ns.iter().map(|&ns| ns as f64).sum::<f64>() / 1e6 / lengths_ns.len() as f64;
+    FrameTimes::from_sorted_ns(&lengths_ns).is_some_and(|times| keeps_a_beat(&times)) || is_near_rate(mean_ms, AT_RATE)
+}
+
 fn is_in_steps(times: &FrameTimes) -> bool {
     let spread = times.p90 / times.p50;
     (spread - spread.round()).abs() <= JITTER

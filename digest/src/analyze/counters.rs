@@ -1,9 +1,13 @@
 //! Counters and memory over time.
 
+use std::collections::BTreeMap;
+use std::ops::Range;
+
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use crate::{Capture, SummaryLine};
+use crate::capture::PER_FRAME;
+use crate::{Capture, Frames, SummaryLine};
 
 /// As many as a line of text has room for.
 const TREND_POINTS: usize = 24;
@@ -40,6 +44,7 @@ impl Capture {
             let mut name = self.names[counter.name].to_owned();
             match &self.names[counter.series] {
                 "value" => {}
+                _ if counter.is_per_frame(&self.names) => name += PER_FRAME,
                 part if part == name => {}
                 part => name = format!("{name} {part}"),
             }
@@ -50,6 +55,31 @@ impl Capture {
         }
         series
     }
+}
+
+impl Frames {
+    /// The mean, over some frames, of a count whose values are in order of time and each hold until the next.
+    pub(crate) fn mean_count(&self, samples: &[(i64, f64)], frames: Range<usize>) -> f64 {
+        let starts_ns = &self.boundaries_ns[frames];
+        let before = |at_ns: i64| starts_ns.partition_point(|&start_ns| start_ns < at_ns);
+        let first = samples.partition_point(|&(at_ns, _)| at_ns <= starts_ns[0]).saturating_sub(1);
+        let ends = samples[first..].iter().skip(1).map(|&(at_ns, _)| before(at_ns)).chain([starts_ns.len()]);
+        let held = samples[first..].iter().zip(ends).map(|(&(at_ns, value), end)| (value, before(at_ns)..end));
+        let held = held.take_while(|(_, frames)| frames.start < starts_ns.len());
+        held.map(|(value, frames)| value * frames.len() as f64).sum::<f64>() / starts_ns.len() as f64
+    }
+}
+
+pub(super) fn means_per_frame(capture: &Capture) -> BTreeMap<String, f64> {
+    let frames = 0..capture.frames.count();
+    let counts = capture.counters.iter().filter(|counter| counter.is_per_frame(&capture.names) && !frames.is_empty());
+    let mean = |counter: &crate::Counter| {
+        let mut samples = counter.samples.clone();
+        samples.sort_by_key(|&(at_ns, _)| at_ns);
+        let mean = capture.frames.mean_count(&samples, frames.clone());
+        (capture.names[counter.name].to_owned(), (mean * 1e6).round() / 1e6)
+    };
+    counts.map(mean).collect()
 }
 
 pub(super) fn of_capture(capture: &Capture) -> Vec<CounterTrend> {
@@ -64,6 +94,7 @@ pub(crate) fn of_lines<'a>(lines: impl IntoIterator<Item = &'a SummaryLine>) -> 
         {
             series.entry((name.to_owned(), is_bytes)).or_default().push((at_ns, value));
         }
+        line.means().for_each(|(name, mean)| series.entry((name, false)).or_default().push((at_ns, mean)));
     }
     trends(series)
 }

@@ -59,7 +59,7 @@ impl Capture {
 }
 
 /// The frames whose batches have all been reported.
-fn known_frames(capture: &Capture) -> Option<Range<usize>> {
+pub(super) fn known_frames(capture: &Capture) -> Option<Range<usize>> {
     if let Some(settled) = capture.gpu_settled {
         return Some(0..settled.frames.min(capture.frames.count() as u64) as usize);
     }

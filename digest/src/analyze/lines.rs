@@ -10,7 +10,7 @@ use super::bound::Evidence;
 use super::counters::{self, CounterTrend};
 use super::rank::NameTime;
 use super::threads::{Leader, Thread};
-use super::{Digest, FRAMES_WITHOUT_P99, Phase, ms, roles};
+use super::{Digest, FRAMES_WITHOUT_P99, Phase, gpu_work, ms, pipelines, roles};
 use crate::{SummaryLine, Warning};
 
 /// Rounding, and a span that began before the window, may add this much.
@@ -42,6 +42,13 @@ pub(super) fn fill(digest: &mut Digest, lines: &[SummaryLine], top: usize) -> Ev
     digest.top_slices_ms_per_frame = digest.phases.iter().filter_map(per_frame_of).take(top).collect();
     digest.threads = workers(lines, digest);
     digest.counters = counters::of_lines(lines);
+    for line in fields().filter(|_| presents > 0) {
+        for (name, mean) in &line.counts_per_frame {
+            *digest.counts_per_frame.entry(name.clone()).or_default() +=
+                mean * (line.presents as f64 / presents as f64);
+        }
+    }
+    (digest.gpu_work, digest.pipelines) = (gpu_work::of_lines(lines), pipelines::of_lines(lines));
     digest.warnings.extend(fields().any(|line| line.cut_short).then_some(Warning::CutShort));
     let losses = lines.iter().filter_map(|line| line.json["trace_dropped_threads"].as_object()).flat_map(Map::values);
     if losses.into_iter().any(|loss| loss["totals_full"] == true) {

@@ -4,9 +4,11 @@ mod bound;
 mod cause;
 mod counters;
 mod gpu;
+mod gpu_work;
 pub(crate) mod lines;
 mod pacing;
 mod phases;
+mod pipelines;
 pub(crate) mod profile;
 mod rank;
 pub(crate) mod roles;
@@ -14,6 +16,7 @@ mod stacks;
 mod threads;
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use frametrace_format::{FrameTimes, Identity};
@@ -25,9 +28,12 @@ use self::cause::Causes;
 pub use self::cause::{Culprit, NO_SPAN, SlowFrame};
 pub use self::counters::CounterTrend;
 pub use self::gpu::Batch;
+pub use self::gpu_work::GpuWork;
 pub use self::lines::{Interval, IntervalTable, Worker};
 pub use self::pacing::{Bin, Rates, Spike, Stutter};
 pub use self::phases::{FrameTotals, Phase};
+pub(crate) use self::pipelines::hit_share;
+pub use self::pipelines::{PipelineDigest, Repeat, Repeats, Stall, Stalls, Warmth};
 pub(crate) use self::profile::Profile;
 pub use self::rank::{NameTime, SpanTime};
 use self::roles::Roles;
@@ -121,6 +127,15 @@ pub struct Digest {
     /// The longest first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub largest_gpu_batches: Vec<Batch>,
+    /// GPU time by pass, label and compute pipeline, the largest self time first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub gpu_work: Vec<GpuWork>,
+    /// Present if any was created.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pipelines: Option<PipelineDigest>,
+    /// The mean of each count per frame, such as `draws`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub counts_per_frame: BTreeMap<String, f64>,
     /// Memory first.
     pub counters: Vec<CounterTrend>,
     /// Present only if events were lost.
@@ -233,6 +248,8 @@ impl Digest {
         let union = gpu::union(capture);
         self.gpu_busy_ms_per_present = gpu::busy_ms_per_present(capture, union.as_ref(), &mut self.warnings);
         self.counters = counters::of_capture(capture);
+        self.counts_per_frame = counters::means_per_frame(capture);
+        self.gpu_work = gpu_work::of_capture(capture);
         self.async_spans = async_spans(capture);
         if let Some(log) = &capture.log {
             (self.frame_time_column, self.streams) = (Some(log.column.clone()), log.streams.clone());
@@ -253,6 +270,7 @@ impl Digest {
         let causes = Causes::new(capture, &roles);
         let slowest = capture.frames.slowest(options.frames).into_iter();
         self.slowest_frames = slowest.map(|frame| causes.slow_frame(frame, &tracks)).collect();
+        self.pipelines = pipelines::of_capture(capture, &causes, options.top);
         let typical = || causes.typical_frames.iter().map(|&frame| capture.frames.bounds_ns(frame));
         let typical_ns: f64 = typical().map(|span| length_ns(&span)).sum();
         let union = union.filter(|_| typical_ns > 0.0 && self.gpu_busy_ms_per_present.is_some());

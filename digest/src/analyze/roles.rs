@@ -2,6 +2,9 @@
 
 use crate::{Capture, NameId};
 
+/// The wait in which a Vulkan program presents.
+pub(super) const PRESENT: &str = "vkQueuePresentKHR";
+
 /// What a thread does in a span.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
@@ -76,5 +79,5 @@ pub(super) fn is_pacing_phase(name: &str, is_wait: bool) -> bool {
 
 /// Whether a wait is one of Vulkan's for the swapchain, which is where vsync holds a program back.
 pub(super) fn is_for_display(name: &str) -> bool {
-    matches!(name, "vkAcquireNextImageKHR" | "vkQueuePresentKHR" | "vkWaitForPresentKHR")
+    matches!(name, "vkAcquireNextImageKHR" | PRESENT | "vkWaitForPresentKHR")
 }

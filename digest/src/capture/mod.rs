@@ -9,9 +9,9 @@ mod range;
 mod slices;
 mod summary_line;
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use frametrace_format::{Header, Identity, Totals};
+use frametrace_format::{Header, Identity, Pipeline, PipelineTotals, Totals};
 
 pub(crate) use self::arms::Arms;
 pub use self::frames::Frames;
@@ -43,6 +43,10 @@ pub struct Capture {
     pub has_untimed_batches: bool,
     /// Whether spans and batches of any length may have been folded.
     pub is_size_limited: bool,
+    /// The pipelines that it lists, with their latest names. Shared, since a comparison keeps them.
+    pub pipelines: Arc<Vec<Pipeline>>,
+    /// The others that the recorder knew of.
+    pub pipelines_left_out: PipelineTotals,
     /// Where recorders say that they lost events.
     pub losses: Vec<Loss>,
     /// Paired async events by name. They are on no thread, and have no self time.
@@ -56,6 +60,7 @@ pub struct Capture {
     /// Set if this is only a part of a recording.
     pub(crate) whole: Option<part::Whole>,
     pub(crate) by_time: OnceLock<part::ByTime>,
+    pub(crate) untraced_share: OnceLock<Option<f64>>,
     /// The blocks of an in-run A/B.
     pub(crate) arms: Arms,
     /// The track that a cut fell in, if those before it are whole.
@@ -119,6 +124,8 @@ impl Capture {
 
 /// The `frame_source` of another tool's trace that was written again in our format.
 pub(crate) const IMPORTED: &str = "imported";
+/// Ends the name of a count per frame, which keeps it apart from a counter of the same name.
+pub(crate) const PER_FRAME: &str = " per frame";
 /// A batch id that is a string is this plus the string's [`NameId`].
 pub(crate) const TEXT_BATCHES: u64 = u64::MAX << 32;
 
@@ -220,6 +227,11 @@ impl Counter {
     /// Whether it is AnyPS5's sum of a thread's short spans, in milliseconds, and no counter of the program's.
     pub fn is_folded_sum(&self, names: &Names) -> bool {
         names[self.name].ends_with(" folded") && &names[self.series] == "ms"
+    }
+
+    /// Whether each value is a count in the frame that starts at its time, and in those up to the next value.
+    pub fn is_per_frame(&self, names: &Names) -> bool {
+        &names[self.series] == frametrace_format::names::PER_FRAME
     }
 }
 

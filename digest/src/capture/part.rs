@@ -12,6 +12,8 @@ use crate::Warning;
 pub(crate) struct Whole {
     pub identity: Option<Identity>,
     pub window: Option<String>,
+    /// See [`Capture::untraced_share`].
+    pub untraced_share: Option<f64>,
 }
 
 /// What files hold in any order, sorted once for all the parts that are taken.
@@ -25,7 +27,11 @@ impl Capture {
     /// Some frames, with all that happened in them. What is known only of the whole run is left out.
     pub fn part(&self, frames: Range<usize>) -> Self {
         let frames = frames.start..frames.end.min(self.frames.count());
-        let whole = Whole { identity: self.identity().cloned(), window: self.window_spec().map(str::to_owned) };
+        let whole = Whole {
+            identity: self.identity().cloned(),
+            window: self.window_spec().map(str::to_owned),
+            untraced_share: self.untraced_share(),
+        };
         let mut part = Self {
             names: self.names.clone(),
             header: self.header.clone(),
@@ -64,6 +70,22 @@ impl Capture {
         };
         part.warnings = self.warnings.iter().filter(applies).cloned().chain(notes).collect();
         part
+    }
+
+    /// In a size-limited trace: the share of the whole recording in which the thread that ends frames is in no span.
+    /// Totals give it exactly, where a single frame's share rests on sums that are spread over many frames.
+    pub(crate) fn untraced_share(&self) -> Option<f64> {
+        if let Some(whole) = &self.whole {
+            return whole.untraced_share;
+        }
+        *self.untraced_share.get_or_init(|| {
+            let span_ns = self.frames.span_ns(0..self.frames.count()).filter(|_| self.is_size_limited)?;
+            let track = &self.tracks[self.frames.ended_on(self.frames.count() / 2)?];
+            let written = track.slices.ending_in(span_ns.clone()).map(|slice| slice.self_ns as f64);
+            let folded = track.folded.iter().filter(|folded| span_ns.contains(&folded.at_ns));
+            let traced_ns: f64 = written.chain(folded.map(|folded| folded.totals.self_ns as f64)).sum();
+            Some((1.0 - traced_ns / span_ns.end.abs_diff(span_ns.start) as f64).max(0.0))
+        })
     }
 
     /// When each frame began, or each row of a sampled log was taken.

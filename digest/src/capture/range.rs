@@ -104,7 +104,8 @@ impl Capture {
         range.check_reach(covered_s(lines).ok_or(RangeError::WindowLine(range))?)?;
         let intervals = Vec::from_iter(lines.iter().filter(|line| range.holds(line)).cloned());
         let covered_s = covered_s(&intervals).ok_or(RangeError::WithinInterval(range))?;
-        let whole = Whole { identity: None, window: Some(intervals[0].fields.window.spec.clone()) };
+        let whole =
+            Whole { untraced_share: None, identity: None, window: Some(intervals[0].fields.window.spec.clone()) };
         Ok((Self { intervals, whole: Some(whole), warnings: self.warnings.clone(), ..Self::default() }, covered_s))
     }
 
@@ -125,6 +126,10 @@ impl Capture {
         if frames.is_empty() {
             return Err(RangeError::WithinFrame(range));
         }
-        Ok((self.part(frames), wanted_s.start.max(run_s.start)..wanted_s.end.min(run_s.end)))
+        let mut part = self.part(frames.clone());
+        let earlier =
+            self.pipelines.iter().filter(|pipeline| pipeline.end_ns() <= times_ns[frames.end.min(times_ns.len() - 1)]);
+        (part.pipelines, part.pipelines_left_out) = (Vec::from_iter(earlier.cloned()).into(), self.pipelines_left_out);
+        Ok((part, wanted_s.start.max(run_s.start)..wanted_s.end.min(run_s.end)))
     }
 }

@@ -50,6 +50,11 @@ impl SummaryLine {
             .chain(self.fields.counters.iter().map(|(name, &value)| (&**name, false, value)))
     }
 
+    /// The mean of each count per frame, by the name that it has among counters.
+    pub(crate) fn means(&self) -> impl Iterator<Item = (String, f64)> {
+        self.fields.counts_per_frame.iter().map(|(name, &mean)| ([name, super::PER_FRAME].concat(), mean))
+    }
+
     /// What AnyPS5 counted over all of the line's frames.
     pub(crate) fn counts(&self) -> impl Iterator<Item = (&str, f64)> {
         let tables = ["owned_draw_counts", "graphics_track"].into_iter().filter_map(|key| self.json[key].as_object());

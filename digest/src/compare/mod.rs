@@ -7,6 +7,7 @@ mod levels;
 mod metrics;
 mod odd;
 mod phases;
+mod pipelines;
 mod repeats;
 mod sample;
 pub(crate) mod statistics;
@@ -15,12 +16,13 @@ use std::collections::HashSet;
 
 use serde::Serialize;
 
-pub use self::causes::Cause;
+pub use self::causes::{Cause, GpuChange};
 pub(crate) use self::context::Build;
 pub use self::groups::Group;
 pub use self::levels::{Level, Shift};
 pub use self::metrics::{Bound, Metric};
 pub use self::phases::PhaseMeasure;
+pub use self::pipelines::{PipelineComparison, PipelineFigures, PipelinePair};
 pub(crate) use self::repeats::keep_each_once;
 pub use self::sample::Sample;
 use self::statistics::Test;
@@ -152,6 +154,12 @@ pub struct Comparison {
     pub metrics: Vec<Metric>,
     /// The work that frames waited for and that changed by more than its own noise, the most responsible first.
     pub causes: Vec<Cause>,
+    /// If GPU busy was shown to change: the ranges that did, whether or not frames waited for them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub gpu_work: Vec<GpuChange>,
+    /// Present if both sides' traces list pipelines.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pipelines: Option<PipelineComparison>,
     /// Memory, time survived and counters.
     pub levels: Vec<Level>,
     /// Which time `phases` gives.
@@ -205,6 +213,8 @@ impl Comparison {
         let test = Test { error_rate: options.error_rate, is_paired: options.is_paired };
         let judgement = metrics::judge(sides, basis, test, (options.margin_pct / 100.0).ln_1p());
         let mut warnings = context::differences(all);
+        let (pipelines, renames) = pipelines::compare(sides, &mut warnings).unzip();
+        let (causes, gpu_work) = causes::compare(sides, basis, test, &judgement.metrics, &renames.unwrap_or_default());
         if basis != Basis::Blocks {
             warnings.extend(odd::runs(all));
         }
@@ -231,7 +241,9 @@ impl Comparison {
             margin_pct: options.margin_pct,
             bound: judgement.bound,
             runs_needed: judgement.runs_needed,
-            causes: causes::compare(sides, basis, test, &judgement.metrics),
+            causes,
+            gpu_work,
+            pipelines,
             metrics: judgement.metrics,
             levels,
             phase_measure,

@@ -1,6 +1,8 @@
 //! What a comparison needs of one run.
 
-use frametrace_format::percentile;
+use std::sync::Arc;
+
+use frametrace_format::{Pipeline, percentile};
 
 use super::context::Context;
 use super::levels::Levels;
@@ -19,6 +21,7 @@ pub struct Sample {
     pub(super) figures: Figures,
     pub(super) profile: Profile,
     pub(super) levels: Levels,
+    pub(super) pipelines: Arc<Vec<Pipeline>>,
 }
 
 /// In milliseconds.
@@ -61,7 +64,8 @@ impl Sample {
             interval_p50: interval_p50(&capture.intervals).map(Estimate::exact),
         };
         let (profile, levels) = (Profile::of(capture, &digest), Levels::of(capture));
-        Self { context: Context::of(capture), digest, frames_ns, figures, profile, levels }
+        let pipelines = Arc::clone(&capture.pipelines);
+        Self { pipelines, context: Context::of(capture), digest, frames_ns, figures, profile, levels }
     }
 
     /// Whether it shows nothing of the noise within the run.

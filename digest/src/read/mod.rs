@@ -89,10 +89,17 @@ impl Content {
             if capture.counters.iter().any(|counter| counter.is_folded_sum(&capture.names)) {
                 capture.warnings.push(Warning::ShortSpansMissing);
             }
+            let marked = HashSet::<_>::from_iter(capture.warnings.iter().filter_map(|warning| match warning {
+                Warning::GpuWithoutRanges { reason, count } => {
+                    Some(frametrace_format::Summary::without_ranges_note(*count, reason))
+                }
+                _ => None,
+            }));
             for line in capture.summary.iter().chain(&capture.intervals) {
                 let is_unexplained = line.fields.trace_dropped && self.is_trace && capture.losses.is_empty();
                 capture.warnings.extend(is_unexplained.then_some(Warning::TraceDropped));
-                capture.warnings.extend(line.fields.notes.iter().cloned().map(Warning::Note));
+                let notes = line.fields.notes.iter().filter(|&note| !marked.contains(note));
+                capture.warnings.extend(notes.cloned().map(Warning::Note));
             }
             let mut said = HashSet::new();
             capture.warnings.retain(|warning| said.insert(warning.to_string()));

@@ -1,5 +1,6 @@
 //! The page of two builds: what a reviewer needs first, then the evidence, then what is folded away.
 
+use super::gpu;
 use super::page::{Block, Page, amount, bare, described, figure, is_about_files, shortened};
 use super::runs::{add_intervals, add_runs, has_whole_runs};
 use super::verdict::{self, interval, interval_pct, label, level_name, signed, signed_pct, verdict_name};
@@ -23,7 +24,8 @@ fn place(warning: &Warning) -> Place {
     use Warning::{ContextDiffers, OddRun, OfArms, OfLevels, SameRuns, TooFewFramesToCompare, Unpaired};
     match bare(warning) {
         ContextDiffers { .. } | Unpaired { .. } | SameRuns => Place::BeforeVerdict,
-        OddRun { .. } | TooFewFramesToCompare => Place::AfterVerdict,
+        Warning::ColdAgainstWarm { .. } | Warning::UnlikeCompileTimes { .. } => Place::BeforeVerdict,
+        Warning::PipelinesLeftOut(_) | OddRun { .. } | TooFewFramesToCompare => Place::AfterVerdict,
         OfLevels(_) | OfArms(_) => Place::AfterThose,
         _ if is_about_files(warning) => Place::FoldedApart,
         _ => Place::Folded,
@@ -43,8 +45,10 @@ pub(super) fn page(answer: &Answer, comparison: &Comparison, top: usize) -> Page
     add_metrics(&mut page, format!("Times in ms, from {}", extent(answer, comparison)), comparison, is_whole);
     page.on_spans(|page| {
         add_causes(page, "Causes, ms per frame".to_owned(), comparison, top);
+        gpu::add_changes(page, "", comparison, top);
         add_levels(page, "Memory and counters".to_owned(), &comparison.levels, top);
     });
+    gpu::add_pairs(&mut page, "", comparison, top);
 
     page.push(Block::Fold("Phases, runs and notes"));
     for group in comparison.groups.iter().take(top) {
@@ -52,11 +56,15 @@ pub(super) fn page(answer: &Answer, comparison: &Comparison, top: usize) -> Page
         add_metrics(&mut page, format!("Times in ms: {name}"), comparison, is_whole);
         page.on_spans(|page| {
             add_causes(page, format!("Causes, ms per frame: {name}"), comparison, top);
+            gpu::add_changes(page, &format!(": {name}"), comparison, top);
             add_levels(page, format!("Memory and counters: {name}"), &comparison.levels, top);
         });
+        gpu::add_pairs(&mut page, &format!(" of {name}"), comparison, top);
+        gpu::add_unpaired(&mut page, &format!(" of {name}"), comparison, top);
     }
     page.remainder(comparison.groups.len(), top);
     page.on_spans_if(!is_whole, |page| add_phases(page, comparison, top));
+    gpu::add_unpaired(&mut page, "", comparison, top);
     add_sides(&mut page, answer);
     add_runs(&mut page, answer);
     if answer.options.ranges != [None; 2] && answer.runs.iter().all(|run| run.summary.is_none()) {

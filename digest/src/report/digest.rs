@@ -1,5 +1,8 @@
 //! The page of one run: the answer first, then its evidence.
 
+use frametrace_format::RangeKind;
+
+use super::gpu;
 use super::page::{Block, Firm, Page, amount, bars, described, figure, is_about_files, percent, shortened, some_of};
 use super::runs::{add_intervals, add_runs, bound_name, has_whole_runs};
 use crate::{Answer, CounterTrend, Digest, Phase, SlowFrame, StackShare, Thread};
@@ -10,24 +13,31 @@ const SLOW_FACTOR: f64 = 1.05;
 const IDLE_BELOW_PCT: f64 = 1.0;
 /// Waits and batches are evidence, and get fewer rows than phases: this part of `top`.
 const EVIDENCE_PART: usize = 2;
+const COUNTS_SHOWN: usize = 8;
 
 pub(super) fn page(answer: &Answer, digest: &Digest, top: usize) -> Page {
     let mut page = Page::default();
     let file = answer.runs.last().map_or("", |run| &run.file);
     page.push(Block::Title(described(file, digest.identity.as_ref(), digest.window_spec.as_deref())));
     let (facts, is_whole) = (facts(digest), has_whole_runs(answer));
-    let is_firm = |label| !matches!(label, "Bound by" | "Spans") && (is_whole || label != "GPU busy");
+    let is_firm =
+        |label| !matches!(label, "Bound by" | "Spans") && (is_whole || !matches!(label, "GPU busy" | "Per frame"));
     let firm = Firm::Cells(facts.iter().map(|&(label, _)| usize::from(is_firm(label))).collect());
     page.blocks.push((Block::Facts(facts), firm));
     page.on_spans(|page| {
         page.warnings(Block::Warnings, digest.warnings.iter().filter(|warning| is_about_files(warning)));
         page.warnings(Block::Warnings, digest.warnings.iter().filter(|warning| !is_about_files(warning)));
         add_slowest_frames(page, digest);
+        gpu::add_stalls(page, digest);
     });
     if answer.runs.len() > 1 {
         add_runs(&mut page, answer);
     }
-    page.on_spans_if(!is_whole, |page| add_phases(page, digest, top));
+    page.on_spans_if(!is_whole, |page| {
+        add_phases(page, digest, top);
+        gpu::add_work(page, digest, top);
+    });
+    gpu::add_repeats(&mut page, digest);
     page.on_spans(|page| {
         add_async_spans(page, digest, top.div_ceil(EVIDENCE_PART));
         add_threads(page, digest, top);
@@ -85,6 +95,12 @@ fn facts(digest: &Digest) -> Vec<(&'static str, String)> {
     } else {
         facts.push(("Spans", digest.slices.to_string()));
     }
+    if !digest.counts_per_frame.is_empty() {
+        let counts =
+            digest.counts_per_frame.iter().map(|(name, &mean)| format!("{} {}", shortened(name), amount(Some(mean))));
+        facts.push(("Per frame", some_of(counts, COUNTS_SHOWN)));
+    }
+    facts.extend(digest.pipelines.as_ref().map(|pipelines| ("Pipelines", gpu::pipelines_fact(pipelines))));
     facts.extend(
         (!digest.thread_filter.is_empty()).then(|| ("Threads", format!("only {}", digest.thread_filter.join(", ")))),
     );
@@ -130,7 +146,9 @@ fn add_phases(page: &mut Page, digest: &Digest, top: usize) {
         _ => (phase.self_ms_per_frame, phase.total_ms_per_frame),
     };
     let rank = |phase: &Phase| times(phase).0.filter(|_| !phase.is_wait).or(times(phase).1).unwrap_or(0.0);
-    let mut phases: Vec<_> = digest.phases.iter().collect();
+    // The GPU's ranges have a table of their own.
+    let is_range = |phase: &Phase| !digest.gpu_work.is_empty() && RangeKind::of_slice(&phase.name).is_some();
+    let mut phases: Vec<_> = digest.phases.iter().filter(|phase| !is_range(phase)).collect();
     phases.sort_by(|a, b| rank(b).total_cmp(&rank(a)));
     let (waits, work): (Vec<_>, Vec<_>) = phases.into_iter().partition(|phase| phase.is_wait);
     let unit = if digest.frames > 0 { "ms per frame" } else { "ms in all" };

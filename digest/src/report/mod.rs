@@ -3,6 +3,7 @@
 mod comparison;
 mod csv;
 mod digest;
+mod gpu;
 mod leeway;
 mod lines;
 mod markdown;

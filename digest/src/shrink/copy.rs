@@ -53,6 +53,7 @@ pub(super) fn write(
     copier.write_marks((is_lossy || capture.is_size_limited).then_some(max_bytes))?;
     capture.counters.iter().try_for_each(|counter| copier.write_counter(counter))?;
     copier.write_other_events()?;
+    capture.pipelines.iter().try_for_each(|pipeline| copier.writer.pipeline(pipeline))?;
     (0..capture.tracks.len()).try_for_each(|track| copier.write_folded(track))?;
 
     copier.writer.flush()?;
@@ -124,6 +125,9 @@ fn summary(capture: &Capture) -> serde_json::Value {
         frametrace: Some(VERSION),
         frame_source: header.frame_source.clone(),
         cut_short: was_cut_short(capture),
+        counts_per_frame: digest.counts_per_frame.clone(),
+        pipelines: digest.pipelines.as_ref().map(|pipelines| pipelines.totals),
+        pipelines_in_frames: digest.pipelines.as_ref().map(|pipelines| pipelines.in_frames),
         ..Summary::default()
     };
     let window = capture.frames.span_ns(0..digest.frames).unwrap_or(0..0);
@@ -168,6 +172,10 @@ impl Copier<'_> {
         let capture = self.capture;
         let carried = capture.warnings.iter().filter_map(|warning| match warning {
             Warning::GpuUntimed { reason, count } => Some(Mark::GpuUntimed { reason: reason.clone(), count: *count }),
+            Warning::GpuWithoutRanges { reason, count } => {
+                Some(Mark::GpuWithoutRanges { reason: reason.clone(), count: *count })
+            }
+            Warning::PipelinesLeftOut(_) => Some(Mark::PipelinesLeftOut(capture.pipelines_left_out)),
             Warning::Note(text) => Some(Mark::Note { text: text.clone() }),
             Warning::CutOff | Warning::Damaged(_) if capture.frames.count() > 0 => None,
             Warning::CutOff
@@ -230,7 +238,7 @@ impl Copier<'_> {
         self.writer.event(&Event { other_keys, pid, tid, ts, until })
     }
 
-    /// Within a period, a counter keeps its extremes and its ends, and a sum of AnyPS5's stays a sum.
+    /// Within a period, a counter keeps its extremes and its ends, a count per frame its mean, and a sum of AnyPS5's stays a sum.
     fn write_counter(&mut self, counter: &Counter) -> io::Result<()> {
         let (names, plan) = (&self.capture.names, self.plan);
         // Counters of one name in several processes stay apart.
@@ -239,6 +247,9 @@ impl Copier<'_> {
         let ids = (own_process.unwrap_or(self.process_id), self.thread_ids[counter.track]);
         let mut samples = counter.samples.clone();
         samples.sort_by_key(|&(at_ns, _)| at_ns);
+        if counter.is_per_frame(names) && plan.coarseness > 1 && self.capture.frames.count() > 0 {
+            samples = plan.means(&self.capture.frames, &samples);
+        }
         let period = |at_ns: i64| plan.period_of_end(at_ns.saturating_add(1));
         for samples in samples.chunk_by(|a, b| plan.coarseness > 0 && period(a.0) == period(b.0)) {
             let by_value = |a: &(i64, f64), b: &(i64, f64)| a.1.total_cmp(&b.1);

@@ -1,6 +1,6 @@
 //! Which slices stay, and over which frames the others are added up.
 
-use crate::{Capture, Slice};
+use crate::{Capture, Frames, Slice};
 
 /// Twice as many as a digest lists.
 const SLOWEST_FRAMES: usize = 10;
@@ -88,10 +88,13 @@ impl Plan {
         let mut is_edge: Vec<_> =
             (0..=frames.count()).map(|frame| frame % coarseness.max(1) == 0 || frame == frames.count()).collect();
         let special = (0..frames.count()).filter(|&frame| special_frames[frame]).map(|frame| frame..frame + 1);
-        // A track's times per frame are over the frames that it covers, so no period may straddle their ends.
-        for range in
-            special.chain(capture.tracks.iter().map(|track| track.covered(frames))).filter(|range| !range.is_empty())
-        {
+        // Times per frame are over the frames that a track covers, that the GPU has settled, or that make up a block
+        // of an in-run A/B, so no period may straddle their ends.
+        let covered = capture.tracks.iter().map(|track| track.covered(frames));
+        let settled = capture.gpu_settled.map(|settled| 0..frames.count().min(settled.frames as usize));
+        let blocks = capture.arm_pairs(&mut Vec::new()).into_iter().flatten().flatten();
+        let blocks = blocks.filter(|_| coarseness < frames.count());
+        for range in special.chain(covered).chain(settled).chain(blocks).filter(|range| !range.is_empty()) {
             (is_edge[range.start], is_edge[range.end]) = (true, true);
         }
         let is_framed = frames.count() > 0;
@@ -114,6 +117,15 @@ impl Plan {
             ),
             None => (self.edges_ns[0].saturating_sub(1), None),
         }
+    }
+
+    /// A count per frame's mean in each period in which that changes.
+    pub fn means(&self, frames: &Frames, samples: &[(i64, f64)]) -> Vec<(i64, f64)> {
+        let periods = self.edges_ns.array_windows().map(|&[from_ns, to_ns]| (from_ns, frames.between(from_ns, to_ns)));
+        let periods = periods.filter(|(_, period)| !period.is_empty());
+        let mut means = Vec::from_iter(periods.map(|(at_ns, period)| (at_ns, frames.mean_count(samples, period))));
+        means.dedup_by_key(|&mut (_, mean)| mean);
+        means
     }
 
     pub fn keeps_events_of(&self, frame: Option<usize>) -> bool {

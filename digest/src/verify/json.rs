@@ -4,8 +4,8 @@ use indexmap::IndexSet;
 use serde_json::Value;
 
 use super::Outcome;
-use crate::Answer;
 use crate::report::{Leeway, has_firm_verdict, has_whole_runs};
+use crate::{Answer, Finding};
 
 /// Systems' logarithms differ in their last bits.
 const RELATIVE_TOLERANCE: f64 = 1e-12;
@@ -91,7 +91,9 @@ impl Comparer<'_> {
         let within = if let ["groups", _, within @ ..] = &path[..] { within } else { &path[..] };
         match within {
             ["verdict"] => has_firm_verdict(self.answer),
-            ["runs", _, "bound_by"] => false,
+            ["runs", _, "bound_by"] | ["pipelines", "stalls", ..] => false,
+            ["pipelines", ..] => true,
+            ["gpu_work", ..] => is_whole && matches!(self.answer.finding, Finding::Digest(_)),
             [GPU_BUSY] | ["runs", _, GPU_BUSY] => is_whole,
             ["phases", _, "name" | "count" | "total_ms" | "self_ms" | "base" | "change"] => is_whole,
             ["metrics", _, "name" | "base" | "change" | "change_pct"] => {

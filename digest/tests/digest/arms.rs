@@ -8,14 +8,19 @@ use crate::support::*;
 /// Blocks of 2 settling and 4 measured frames, under a load that doubles. A settling frame takes twice as long on the
 /// change, so a verdict that counted those would be far off.
 pub fn alternating(pairs: usize, ratio: f64, asked: impl Fn(usize) -> bool) -> (Writer, i64) {
+    alternating_blocks(pairs, 4, ratio, asked)
+}
+
+/// With `measured` frames in a block, and as much drift in each.
+fn alternating_blocks(pairs: usize, measured: u64, ratio: f64, asked: impl Fn(usize) -> bool) -> (Writer, i64) {
     let header = Header { ab_switch: Some("cache".into()), frame_source: "frame calls".into(), ..header() };
     let (mut writer, mut at_ns, mut frame) = (started(&header, &[]), 0, 0);
     for pair in 0..pairs {
         let mut measured_ns = [[0; 2]; 2];
         for arm in if pair.count_ones() % 2 == 0 { [0, 1] } else { [1, 0] } {
-            for place in 0..6 {
+            for place in 0..2 + measured {
                 let factor = [1.0, if place < 2 { 2.0 } else { ratio }][arm];
-                let duration_ns = (factor * (1e7 + 2e4 * frame as f64)) as u64;
+                let duration_ns = (factor * (1e7 + 8e4 / measured as f64 * frame as f64)) as u64;
                 writer.present(MAIN, at_ns, frame).unwrap();
                 writer.slice(&Slice { start_ns: at_ns, duration_ns, ..span("Draw", MAIN, 0, 0) }).unwrap();
                 if place == 2 {
@@ -94,4 +99,18 @@ fn a_time_range_keeps_the_pairs_that_lie_in_it() {
     let [from_s, to_s] = [8, 25].map(|pairs| alternating(pairs, 1.1, |_| true).1 as f64 / 1e9 - 0.03);
     let trace = saved(folder.path(), "trace.json.gz", whole(alternating(40, 1.1, |_| true)));
     assert_verdict(&json_with(&trace, &["--seconds", &format!("{from_s:.3}:{:.3}", to_s - from_s)]), "slower", 16);
+}
+
+#[test]
+fn shrinking_does_not_make_a_busy_run_capped() {
+    let trace = whole(alternating_blocks(16, 40, 1.1, |_| true));
+    let report = json_of(&trace);
+    assert_eq!(report["capped"], false);
+    let sizes = (50..100).step_by(4).map(|pct| trace.len() as u64 * pct / 100);
+    let shrunk = Vec::from_iter(sizes.filter_map(|bytes| trace_digest::shrink(&capture(&trace), bytes).ok()));
+    assert!(shrunk.iter().any(|shrunk| shrunk.slices_kept < shrunk.slices_folded));
+    for shrunk in shrunk {
+        let shrunk = json_of(shrunk.bytes);
+        assert_eq!([&shrunk["capped"], &shrunk["metrics"]], [&report["capped"], &report["metrics"]]);
+    }
 }

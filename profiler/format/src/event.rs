@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use serde::Serialize;
 
+use crate::PipelineTotals;
+
 /// Names that have a meaning in a trace.
 pub mod names {
     /// The instant that opens a frame.
@@ -18,6 +20,10 @@ pub mod names {
     pub const WAIT: &str = "wait";
     /// The category of counters that measure memory.
     pub const BYTES: &str = "bytes";
+    /// The argument of a counter that gives a count for the frame which starts at its time, and for those that follow.
+    pub const PER_FRAME: &str = "per_frame";
+    /// The instant whose arguments are a [`Pipeline`](crate::Pipeline).
+    pub const PIPELINE_CREATED: &str = "pipeline_created";
 }
 
 /// What a part of a GPU batch is.
@@ -31,6 +37,27 @@ pub enum RangeKind {
     Pass,
     /// Dispatches of one compute pipeline.
     Pipeline,
+}
+
+impl RangeKind {
+    /// The name of a range's slices. Its start keeps them apart from spans and batches, also when they are folded.
+    pub fn slice_name(self, name: &str) -> String {
+        [self.prefix(), name].concat()
+    }
+
+    /// The kind and the name that [`Self::slice_name`] was given.
+    pub fn of_slice(slice_name: &str) -> Option<(Self, &str)> {
+        let mut kinds = [Self::Label, Self::Pass, Self::Pipeline].into_iter();
+        kinds.find_map(|kind| Some((kind, slice_name.strip_prefix(kind.prefix())?)))
+    }
+
+    fn prefix(self) -> &'static str {
+        match self {
+            Self::Label => "label: ",
+            Self::Pass => "pass: ",
+            Self::Pipeline => "pipeline: ",
+        }
+    }
 }
 
 /// A timed region on one track.
@@ -96,6 +123,8 @@ pub enum CounterUnit {
     Plain,
     /// Memory.
     Bytes,
+    /// Something counted anew in each frame.
+    PerFrame,
 }
 
 /// An instant that says something about the recording itself.
@@ -138,6 +167,29 @@ pub enum Mark {
     },
     /// Two blocks of an in-run A/B have ended.
     AbPair(ArmPair),
+    /// Executions of command buffers have their batch's time only. GPU busy is still exact.
+    GpuWithoutRanges {
+        /// Why they have no ranges.
+        reason: String,
+        /// How many more since the last such mark.
+        count: u64,
+    },
+    /// A pipeline that has been written got its debug name.
+    PipelineNamed {
+        /// The pipeline's.
+        id: u64,
+        /// See [`crate::Pipeline::rename`].
+        name: String,
+    },
+    /// A pipeline that has been written was bound for the first time.
+    PipelineUsed {
+        /// The pipeline's.
+        id: u64,
+        /// See [`crate::Pipeline::first_use`].
+        first_use: u64,
+    },
+    /// So many more pipelines were created than the trace lists.
+    PipelinesLeftOut(PipelineTotals),
 }
 
 /// In an in-run A/B, each arm comes first in half of every so many pairs. A verdict takes at least as many.

@@ -14,7 +14,7 @@ pub use event::{Argument, ArmPair, CounterUnit, EndedBy, Mark, PAIRS_PER_GROUP, 
 pub use fold::{Nesting, Totals};
 pub use pairing::{PairedBy, Pairing, pair_pipelines};
 pub use percentile::{FrameTimes, percentile};
-pub use pipeline::{Feedback, Hash64, Pipeline, PipelineKind, PipelineTotals, Stage};
+pub use pipeline::{Feedback, Hash64, Outcome, Pipeline, PipelineKind, PipelineTotals, Stage};
 pub use summary::{Identity, Summary, SummaryWindow, rounded_ms};
 pub use union::Union;
 pub use writer::{Durations, Header, TraceWriter, Trailer};

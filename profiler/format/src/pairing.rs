@@ -33,10 +33,10 @@ pub struct Pairing {
 }
 
 /// Pairs by debug name or guest shader id, then by hash, then by layout and order of first use. Pipelines that both
-/// have a name, or both an id, and differ in it are never paired by order.
+/// have a name, or both an id, and differ in it are never paired by order. Failed creations are in no list.
 pub fn pair_pipelines(base: &[Pipeline], change: &[Pipeline]) -> Pairing {
     let in_order = |pipelines: &[Pipeline]| {
-        let mut indices = Vec::from_iter(0..pipelines.len());
+        let mut indices = Vec::from_iter((0..pipelines.len()).filter(|&index| pipelines[index].exists()));
         indices.sort_by_key(|&index| order(&pipelines[index]));
         indices
     };
@@ -83,7 +83,8 @@ struct Pairer<'a> {
 impl<'a> Pairer<'a> {
     /// Pairs, in order, those left that are of one kind and have equal keys.
     fn pair<K: Hash + Eq>(&mut self, by: PairedBy, key: impl Fn(&'a Pipeline) -> Option<K>) {
-        let key = |pipeline: &'a Pipeline| Some((pipeline.kind, key(pipeline)?));
+        let key =
+            |pipeline: &'a Pipeline| Some((pipeline.kind, pipeline.is_library, pipeline.is_linked, key(pipeline)?));
         let mut waiting = HashMap::<_, VecDeque<usize>>::new();
         for &index in &self.pairing.only_change {
             if let Some(key) = key(&self.change[index]) {

@@ -38,8 +38,29 @@ pub enum PipelineKind {
     Compute,
     Graphics,
     RayTracing,
+    ShaderObject,
     #[serde(other)]
     Other,
+}
+
+/// How a creation ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    /// With a pipeline.
+    #[default]
+    Created,
+    /// Without one, since the program wanted it only from a cache.
+    CompileRequired,
+    /// With one that a deferred operation compiles later, so the call's time is not the compile's.
+    Deferred,
+    /// Without one.
+    #[serde(other)]
+    Failed,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 /// One shader of a pipeline.
@@ -77,6 +98,15 @@ pub struct Pipeline {
     pub id: u64,
     /// What it is for.
     pub kind: PipelineKind,
+    /// Whether there is a pipeline at all.
+    #[serde(skip_serializing_if = "is_default")]
+    pub outcome: Outcome,
+    /// Whether it is a library, from which others are linked.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_library: bool,
+    /// Whether it was linked from libraries. It lists their stages too, though it need not have compiled them.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_linked: bool,
     /// When the call began: by the recorder's clock when it is reported, and from the window's opening in a trace.
     pub start_ns: i64,
     /// The length of the whole call.
@@ -108,6 +138,19 @@ pub struct Pipeline {
 }
 
 impl Pipeline {
+    /// Takes a debug name. `guest:ID` sets the guest shader id in its place, and an empty one clears the name.
+    pub fn rename(&mut self, name: &str) {
+        match name.strip_prefix("guest:").filter(|id| !id.is_empty()) {
+            Some(id) => self.guest_id = Some(id.into()),
+            None => self.name = (!name.is_empty()).then(|| name.into()),
+        }
+    }
+
+    /// Whether the call gave a pipeline.
+    pub fn exists(&self) -> bool {
+        matches!(self.outcome, Outcome::Created | Outcome::Deferred)
+    }
+
     /// What to call it: its debug name, else its guest shader id, else [`Self::label_by_code`].
     pub fn label(&self) -> String {
         self.name.clone().or_else(|| self.guest_id.clone()).unwrap_or_else(|| self.label_by_code())
@@ -132,7 +175,8 @@ impl Pipeline {
     /// The time that it took by itself: the call's, or, if it shared the call, the driver's figure if there is one.
     pub fn own_ns(&self) -> Option<u64> {
         let by_driver = self.feedback.map(|feedback| feedback.duration_ns.min(self.duration_ns));
-        if self.created_together <= 1 { Some(self.duration_ns) } else { by_driver.filter(|&ns| ns > 0) }
+        let ns = if self.created_together <= 1 { Some(self.duration_ns) } else { by_driver.filter(|&ns| ns > 0) };
+        ns.filter(|_| self.outcome != Outcome::Deferred)
     }
 
     /// When the call returned.
@@ -147,28 +191,70 @@ impl Pipeline {
 pub struct PipelineTotals {
     /// How many were created.
     pub count: u64,
-    /// The time in the calls that created them, over all threads.
+    /// How many more were asked for and not created.
+    pub not_created: u64,
+    /// The time in the calls that created them, over all threads. It is written as `compile_ms`.
+    #[serde(rename = "compile_ms", serialize_with = "to_ms", deserialize_with = "from_ms")]
     pub compile_ns: u64,
-    /// Their stages' SPIR-V words.
+    /// Their stages' SPIR-V words, less those of linked pipelines.
     pub words: u64,
     /// How many the driver gave feedback on.
     pub with_feedback: u64,
-    /// How many of those it found in a cache.
+    /// For how many of those the program passed a pipeline cache.
+    pub with_cache: u64,
+    /// How many the driver says it found in a cache.
     pub cache_hits: u64,
 }
 
 impl PipelineTotals {
     /// Counts one more.
     pub fn add(&mut self, pipeline: &Pipeline) {
-        self.count += 1;
         self.compile_ns = self.compile_ns.saturating_add(pipeline.share_ns());
-        self.words = self.words.saturating_add(pipeline.words());
-        self.with_feedback += u64::from(pipeline.feedback.is_some());
-        self.cache_hits += u64::from(pipeline.feedback.is_some_and(|feedback| feedback.cache_hit));
+        if !pipeline.exists() {
+            self.not_created = self.not_created.saturating_add(1);
+            return;
+        }
+        self.count = self.count.saturating_add(1);
+        self.words = self.words.saturating_add(if pipeline.is_linked { 0 } else { pipeline.words() });
+        self.with_feedback = self.with_feedback.saturating_add(u64::from(pipeline.feedback.is_some()));
+        self.with_cache = self.with_cache.saturating_add(u64::from(pipeline.feedback.is_some() && pipeline.has_cache));
+        self.cache_hits =
+            self.cache_hits.saturating_add(u64::from(pipeline.feedback.is_some_and(|feedback| feedback.cache_hit)));
     }
 
-    /// The time in milliseconds, with three decimals.
-    pub fn compile_ms(&self) -> f64 {
-        rounded_ms(self.compile_ns as f64)
+    /// How many were asked for.
+    pub fn records(&self) -> u64 {
+        self.count.saturating_add(self.not_created)
     }
+
+    /// The sum of both.
+    pub fn plus(self, more: Self) -> Self {
+        self.zip(more, u64::saturating_add)
+    }
+
+    /// What was added since `earlier`.
+    pub fn since(self, earlier: Self) -> Self {
+        self.zip(earlier, u64::saturating_sub)
+    }
+
+    fn zip(self, other: Self, join: fn(u64, u64) -> u64) -> Self {
+        Self {
+            count: join(self.count, other.count),
+            not_created: join(self.not_created, other.not_created),
+            compile_ns: join(self.compile_ns, other.compile_ns),
+            words: join(self.words, other.words),
+            with_feedback: join(self.with_feedback, other.with_feedback),
+            with_cache: join(self.with_cache, other.with_cache),
+            cache_hits: join(self.cache_hits, other.cache_hits),
+        }
+    }
+}
+
+#[expect(clippy::trivially_copy_pass_by_ref, reason = "serde passes a reference")]
+fn to_ms<S: serde::Serializer>(ns: &u64, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_f64(rounded_ms(*ns as f64))
+}
+
+fn from_ms<'a, D: serde::Deserializer<'a>>(deserializer: D) -> Result<u64, D::Error> {
+    f64::deserialize(deserializer).map(|ms| (ms * 1e6).round() as u64)
 }

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::{FrameTimes, Totals};
+use crate::{FrameTimes, PipelineTotals, Totals};
 
 /// The idle phase that AnyPS5 leaves out of its lists, with its stages.
 const WORKER_IDLE: &str = "Driver.WorkerWait";
@@ -126,6 +126,18 @@ pub struct Summary {
     pub live_bytes: BTreeMap<String, i64>,
     /// The process's resident memory at the end.
     pub resident_mib: Option<f64>,
+    /// The mean of each count per frame.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub counts_per_frame: BTreeMap<String, f64>,
+    /// The largest GPU ranges by self time, each with its self and its total time per frame.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub top_gpu_ranges_ms_per_frame: IndexMap<String, [f64; 2]>,
+    /// The pipelines created from the program's start to the end of these frames, if any were.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pipelines: Option<PipelineTotals>,
+    /// Those of them that were created in these frames.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pipelines_in_frames: Option<PipelineTotals>,
     /// What a reader of these figures should know.
     pub notes: Vec<String>,
 }
@@ -140,6 +152,11 @@ impl Summary {
     /// The note that [`Self::set_ab_switch`] adds.
     pub fn ab_note(switch: &str) -> String {
         format!("The summary's figures mix both arms of the switch {switch:?}. Only the trace tells them apart.")
+    }
+
+    /// The note on executions that have their batch's time only.
+    pub fn without_ranges_note(count: u64, reason: &str) -> String {
+        format!("{count} executions have batch time only: {reason}.")
     }
 
     /// Fills in the phases and waits from the threads' spans that ended in its frames, of which it must have some.

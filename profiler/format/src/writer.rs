@@ -10,7 +10,7 @@ use flate2::write::ZlibEncoder;
 use flate2::{Compress, Compression};
 use serde::{Deserialize, Serialize};
 
-use crate::{CounterUnit, EndedBy, Identity, Mark, Slice, Summary, Totals, names};
+use crate::{CounterUnit, EndedBy, Identity, Mark, Pipeline, Slice, Summary, Totals, names};
 
 /// Far matches among random digits cost more than they save. A window of some eighty events makes files smaller than
 /// the full one does at the default level, and keeps this level's search short.
@@ -159,8 +159,17 @@ impl<W: Write> TraceWriter<W> {
     pub fn counter(&mut self, name: &str, unit: CounterUnit, at_ns: i64, value: f64) -> io::Result<()> {
         self.open("C", 0, name, (unit == CounterUnit::Bytes).then_some(names::BYTES))?;
         self.microseconds(r#","ts":"#, at_ns);
-        self.json(r#","args":{"value":"#, &value)?;
+        self.json(r#","args":{"#, if unit == CounterUnit::PerFrame { names::PER_FRAME } else { "value" })?;
+        self.json(":", &value)?;
         self.close("}}")
+    }
+
+    /// Writes a pipeline's creation. One from before the window stands at its start, since viewers drop what precedes 0.
+    pub fn pipeline(&mut self, pipeline: &Pipeline) -> io::Result<()> {
+        self.open("i", 0, names::PIPELINE_CREATED, None)?;
+        self.microseconds(r#","s":"p","ts":"#, pipeline.start_ns.max(0));
+        self.json(r#","args":"#, pipeline)?;
+        self.close("}")
     }
 
     /// Writes a mark, about one track or about track 0, the whole trace.

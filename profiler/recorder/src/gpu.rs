@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Once, OnceLock};
 
-pub use frametrace_format::{Feedback, Hash64, Pipeline, PipelineKind, RangeKind, Stage};
+pub use frametrace_format::{Feedback, Hash64, Outcome, Pipeline, PipelineKind, RangeKind, Stage};
 
 use crate::owner::{self, Mode};
 use crate::run::state;
@@ -113,7 +113,7 @@ pub fn pipeline_created(pipeline: &Pipeline) {
     }
 }
 
-/// Gives a reported pipeline its debug name.
+/// Gives a reported pipeline its debug name, as [`Pipeline::rename`] does.
 pub fn pipeline_named(id: u64, name: &str) {
     if let Some(table) = recent_owner() {
         (table.pipeline_named)(id, Text::new(name));

@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
+use frametrace_format::names;
+
 use super::path::Walk;
 use crate::analyze::length_ns;
-use crate::analyze::roles::Role;
+use crate::analyze::roles::{self, Role};
 use crate::{Slice, Slices};
 
 /// A signal is raised before its span ends, and the GPU's clock is mapped with an error, so what ends a pause may
@@ -49,6 +51,24 @@ impl Walk<'_> {
     /// The CPU span that handed a batch to a queue which stood idle for it.
     pub(super) fn submitter(&mut self, batch: u64, idle: &Range<i64>) -> Option<Handover> {
         self.nearest_of_batch(batch, idle, false)
+    }
+
+    /// The last batch that ended while a present blocked, unless it is known to have been submitted meanwhile. A present
+    /// waits for the batches before it, and may then take long to copy the image, so their ends need not be near. Where
+    /// a display sets the pace, the rest of the wait is slack, and the batch did not hold the frame up.
+    pub(super) fn presented_batch(&mut self, wait: &Slice) -> Option<Handover> {
+        let (capture, waited) = (self.scene.capture, wait.start_ns..wait.end_ns);
+        if &capture.names[wait.name] != roles::PRESENT || self.scene.follows_display() {
+            return None;
+        }
+        let queues = self.other_tracks(&waited).into_iter().filter(|&track| capture.tracks[track].is_gpu());
+        let ended = queues.flat_map(|track| {
+            last_ending_in(&capture.tracks[track].slices, &waited, 0).map(move |(_, slice)| (track, slice))
+        });
+        let mut batches = Vec::from_iter(ended.filter(|(_, slice)| &capture.names[slice.name] == names::BATCH));
+        batches.sort_by_key(|(_, batch)| batch.end_ns);
+        let (track, batch) = batches.into_iter().rfind(|(_, batch)| self.submitter(batch.batch, &waited).is_none())?;
+        Some(Handover { track, at_ns: batch.end_ns, is_recorded: false })
     }
 
     fn nearest_of_batch(&mut self, batch: u64, pause: &Range<i64>, is_gpu: bool) -> Option<Handover> {

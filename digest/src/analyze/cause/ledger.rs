@@ -5,7 +5,7 @@ use std::ops::{AddAssign, Range};
 use foldhash::{HashMap, HashSet};
 
 use super::Scene;
-use super::path::{Place, Spent};
+use super::path::{Place, Spent, Walk};
 use super::sweep::Sweep;
 use crate::Capture;
 use crate::analyze::roles::Roles;
@@ -111,7 +111,8 @@ impl Ledger {
         let paths = |some: Range<usize>| {
             let of_part = |part| {
                 let mut sums = HashMap::<Place, f64>::default();
-                let times = sweep.paths(parts.frames(part)).flatten();
+                let path = |frame, nearby: &[usize], effort| Walk::critical_path_among(&scene, frame, nearby, effort);
+                let times = sweep.walks(parts.frames(part), path).flatten();
                 times.for_each(|(place, ns)| *sums.entry(place).or_default() += ns);
                 sums
             };

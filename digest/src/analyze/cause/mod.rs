@@ -9,6 +9,7 @@ use std::cell::OnceCell;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use foldhash::HashMap;
 use frametrace_format::percentile;
@@ -18,9 +19,10 @@ pub(super) use self::ledger::Ledger;
 pub(crate) use self::ledger::{Series, Times};
 use self::path::{Account, Walk};
 pub(super) use self::path::{Place, Spent};
+use self::sweep::Sweep;
 use super::rank::{Largest, SpanTime, Tally};
 use super::roles::{self, Role, Roles};
-use super::{frame_start_ms, length_ns, ms};
+use super::{bound, frame_start_ms, length_ns, ms};
 use crate::{Capture, Frames, NameId};
 
 /// Stands for a span's name where a thread ran the program's own code outside any span.
@@ -92,6 +94,7 @@ struct Scene<'a> {
     /// For each track, the first of its name: the threads of a pool count as one.
     thread_of: Vec<usize>,
     track_by_id: HashMap<u32, usize>,
+    follows_display: OnceLock<bool>,
 }
 
 impl<'a> Scene<'a> {
@@ -105,7 +108,12 @@ impl<'a> Scene<'a> {
             active: tracks().filter(|(_, track)| track.has_spans()).map(|(index, _)| index).collect(),
             thread_of: tracks().map(|(index, track)| *first_by_name.entry(&track.name).or_insert(index)).collect(),
             track_by_id: tracks().filter_map(|(index, track)| Some((track.thread_id.parse().ok()?, index))).collect(),
+            follows_display: OnceLock::new(),
         }
+    }
+
+    fn follows_display(&self) -> bool {
+        *self.follows_display.get_or_init(|| bound::may_follow_display(self.capture.frames.lengths_ns().collect()))
     }
 
     /// Whether the track may have a span in the frame, and lost none.
@@ -202,11 +210,12 @@ impl<'a> Causes<'a> {
         let all_ns: f64 = self.typical_paths.iter().flat_map(Account::values).sum();
         let mut shares = PathShares::default();
         for (&(thread, spent), ns) in self.typical_paths.iter().flatten() {
-            if matches!(spent, Spent::Work(name) if self.scene.roles.paces(name)) {
+            let is_gpu = self.scene.capture.tracks[thread].is_gpu();
+            if matches!(spent, Spent::Work(name) if self.scene.roles.paces(name) && !is_gpu) {
                 shares.in_limiter += ns / all_ns;
             }
             *match spent {
-                Spent::Work(_) if self.scene.capture.tracks[thread].is_gpu() => &mut shares.on_gpu,
+                Spent::Work(_) if is_gpu => &mut shares.on_gpu,
                 Spent::Work(_) => &mut shares.in_cpu_spans,
                 Spent::NoSpan => &mut shares.outside_spans,
                 Spent::Paced(_) => &mut shares.paced,
@@ -217,7 +226,20 @@ impl<'a> Causes<'a> {
                 Spent::Blocked(_) | Spent::Unknown => continue,
             } += ns / all_ns;
         }
+        let outside = shares.outside_spans.min(self.scene.capture.untraced_share().unwrap_or(1.0));
+        shares.in_cpu_spans += std::mem::replace(&mut shares.outside_spans, outside) - outside;
         (all_ns > 0.0).then_some(shares)
+    }
+
+    /// Gives `visit` each of some rising frames, with each track that its critical path ran on, and when.
+    pub fn visit_paths(&self, frames: &[usize], mut visit: impl FnMut(usize, usize, Range<i64>)) {
+        if frames.is_empty() {
+            return;
+        }
+        let visits = |frame, nearby: &[usize], effort| (frame, Walk::visits_among(&self.scene, frame, nearby, effort));
+        for (frame, visits) in Sweep::new(&self.scene).walks(frames.iter().copied(), visits) {
+            visits.into_iter().for_each(|(track, span_ns)| visit(frame, track, span_ns));
+        }
     }
 
     /// `listed` are the tracks whose slices to list. The cause is sought on all.

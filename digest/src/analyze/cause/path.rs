@@ -36,6 +36,8 @@ pub(in crate::analyze) type Place = (usize, Spent);
 /// Nanoseconds by place.
 pub(super) type Account = BTreeMap<Place, f64>;
 
+pub(super) type Visits = Vec<(usize, Range<i64>)>;
+
 /// The time in which a track's folded spans may lie.
 #[derive(Default)]
 struct Room {
@@ -76,12 +78,25 @@ pub(super) struct Walk<'a> {
     effort: usize,
     account: Account,
     rooms: BTreeMap<usize, Room>,
+    /// If they are wanted: each track that the path ran on, and when.
+    visits: Option<Visits>,
 }
 
 impl<'a> Walk<'a> {
     fn new(scene: &'a Scene<'a>, frame: usize, nearby: &'a [usize], effort: usize) -> Self {
         let (bounds, account, rooms) = (scene.capture.frames.bounds_ns(frame), Account::new(), BTreeMap::new());
-        Self { scene, frame, bounds, chain: Vec::new(), nearby, probes_left: effort, effort, account, rooms }
+        Self {
+            scene,
+            frame,
+            bounds,
+            chain: Vec::new(),
+            nearby,
+            probes_left: effort,
+            effort,
+            account,
+            rooms,
+            visits: None,
+        }
     }
 
     /// How the frame's time was spent along its critical path.
@@ -91,12 +106,24 @@ impl<'a> Walk<'a> {
 
     /// Likewise, where only some tracks can have ended a pause, and at a bounded cost.
     pub fn critical_path_among(scene: &'a Scene<'a>, frame: usize, nearby: &'a [usize], effort: usize) -> Account {
-        let mut walk = Self::new(scene, frame, nearby, effort);
-        if let Some(track) = scene.capture.frames.ended_on(frame) {
-            let idle = walk.own_time(track).unwrap_or((scene.thread_of[track], Spent::Unknown));
-            walk.follow(track, walk.bounds.clone(), i64::MIN, idle);
+        Self::new(scene, frame, nearby, effort).walked().finish()
+    }
+
+    /// Where that path ran.
+    pub fn visits_among(scene: &'a Scene<'a>, frame: usize, nearby: &'a [usize], effort: usize) -> Visits {
+        Self { visits: Some(Vec::new()), ..Self::new(scene, frame, nearby, effort) }.walked().visits.unwrap_or_default()
+    }
+
+    fn walked(mut self) -> Self {
+        if let Some(track) = self.scene.capture.frames.ended_on(self.frame) {
+            let idle = self.own_time(track).unwrap_or((self.scene.thread_of[track], Spent::Unknown));
+            self.follow(track, self.bounds.clone(), i64::MIN, idle);
         }
-        walk.finish()
+        self
+    }
+
+    fn visit(&mut self, track: usize, span: &Range<i64>) {
+        self.visits.iter_mut().for_each(|visits| visits.push((track, span.clone())));
     }
 
     /// The work that every track did in the frame and finished by `done_by_ns`, whether or not the frame waited for it.
@@ -144,6 +171,7 @@ impl<'a> Walk<'a> {
             at_ns = match stretch.index {
                 Some(index) => self.cross_slice(track, index, &stretch.span, span.start),
                 None if self.is_negligible(&stretch.span) => {
+                    self.visit(track, &stretch.span);
                     self.spend_outside(track, idle, &stretch.span);
                     stretch.span.start
                 }
@@ -200,7 +228,7 @@ impl<'a> Walk<'a> {
                 Some(EndedBy::Thread { track, at_ns }) => self.signaller(track, at_ns),
                 Some(EndedBy::Batch(batch)) => self.batch_end(batch, &waited),
                 None if self.is_negligible(span) => None,
-                None => self.by_timing(&waited, Proof::Likely),
+                None => self.by_timing(&waited, Proof::Likely).or_else(|| self.presented_batch(&slice)),
             };
             if let Some(handover) = handover {
                 return self.hand_over(
@@ -211,6 +239,7 @@ impl<'a> Walk<'a> {
                 );
             }
         }
+        self.visit(track, span);
         self.spend_in(track, index, span);
         span.start
     }
@@ -223,6 +252,7 @@ impl<'a> Walk<'a> {
         match (!is_filled).then(|| self.by_timing(span, proof)).flatten() {
             Some(handover) => self.hand_over(handover, span, floor_ns, idle),
             None => {
+                self.visit(track, span);
                 self.spend_outside(track, idle, span);
                 span.start
             }

@@ -1,9 +1,6 @@
 //! The critical path of every frame, at a cost that grows no faster than the trace.
 
-use std::ops::Range;
-
 use super::Scene;
-use super::path::{Account, Walk};
 
 /// A frame's walk may take this many steps for each span that ends in it or beside it.
 const EFFORT_PER_SPAN: usize = 16;
@@ -51,8 +48,12 @@ impl<'a> Sweep<'a> {
         Self { scene, activities }
     }
 
-    /// Each frame's path.
-    pub fn paths(&self, frames: Range<usize>) -> impl Iterator<Item = Account> {
+    /// Has `walk` take each of some rising frames, with the tracks near it and the effort that it may spend.
+    pub fn walks<T>(
+        &self,
+        frames: impl Iterator<Item = usize>,
+        walk: impl Fn(usize, &[usize], usize) -> T,
+    ) -> impl Iterator<Item = T> {
         let spare = SPARE_EFFORT / self.scene.capture.frames.count();
         let (mut nearby, mut around) = (Vec::new(), 0..0);
         frames.map(move |frame| {
@@ -66,7 +67,7 @@ impl<'a> Sweep<'a> {
             nearby.sort_unstable();
             nearby.dedup();
             let spans: usize = activities.iter().map(|activity| activity.spans as usize).sum();
-            Walk::critical_path_among(self.scene, frame, &nearby, spare + EFFORT_PER_SPAN * (spans + 1))
+            walk(frame, &nearby, spare + EFFORT_PER_SPAN * (spans + 1))
         })
     }
 }

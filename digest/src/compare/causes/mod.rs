@@ -1,12 +1,15 @@
 //! The work that explains a difference between two builds. `docs/causes.md` gives the method.
 
+mod gpu;
 mod lines;
 mod paths;
 mod step;
 
 use serde::Serialize;
 
+pub use self::gpu::GpuChange;
 use self::step::Step;
+use super::pipelines::Renames;
 use super::statistics::Test;
 use super::{Basis, Metric, Sample, Sides, Verdict};
 use crate::BoundBy;
@@ -38,7 +41,6 @@ pub struct Cause {
 
 impl Cause {
     fn new(name: &str, thread: &str, added: Step, times_ms: [f64; 2]) -> Self {
-        let rounded = |ms: f64| (ms * 1e6).round() / 1e6 + 0.0;
         let [base_ms, change_ms] = times_ms.map(rounded);
         let (ms_per_frame, interval_ms) = (rounded(added.ms), added.interval_ms.map(rounded));
         Self {
@@ -61,15 +63,30 @@ impl Sample {
     }
 }
 
-pub(super) fn compare(sides: Sides<'_>, basis: Basis, test: Test, metrics: &[Metric]) -> Vec<Cause> {
+/// To the nanosecond.
+fn rounded(ms: f64) -> f64 {
+    (ms * 1e6).round() / 1e6 + 0.0
+}
+
+pub(super) fn compare(
+    sides: Sides<'_>,
+    basis: Basis,
+    test: Test,
+    metrics: &[Metric],
+    renames: &Renames,
+) -> (Vec<Cause>, Vec<GpuChange>) {
     if metrics.iter().all(|metric| metric.interval_pct.is_none()) {
-        return Vec::new();
+        return Default::default();
     }
     let verdict = Verdict::shown_by(metrics.iter().map(|metric| metric.verdict));
     let test = Test { error_rate: test.error_rate * if verdict.is_some() { 1.0 } else { UNPROMPTED_SHARE }, ..test };
-    let mut causes = match sides.into_iter().flatten().any(|run| run.profile.is_of_lines) {
-        true => lines::causes(sides, basis, test, metrics),
-        false => paths::causes(sides, basis, test, metrics),
+    let (mut causes, gpu_work) = if sides.into_iter().flatten().any(|run| run.profile.is_of_lines) {
+        (lines::causes(sides, basis, test, metrics), Vec::new())
+    } else {
+        let Some(aligned) = gpu::aligned(sides, renames) else { return Default::default() };
+        let [base, change] = aligned.each_ref().map(|runs| Vec::from_iter(runs.iter().map(|spans| &**spans)));
+        let traces = [&base[..], &change[..]];
+        (paths::causes(sides, traces, basis, test, metrics), gpu::changes(traces, basis, test, metrics))
     };
     let is_contrary = |cause: &Cause| match verdict {
         Some(Verdict::Slower) => cause.ms_per_frame < 0.0,
@@ -79,7 +96,7 @@ pub(super) fn compare(sides: Sides<'_>, basis: Basis, test: Test, metrics: &[Met
     causes.sort_by(|a, b| {
         is_contrary(a).cmp(&is_contrary(b)).then(b.ms_per_frame.abs().total_cmp(&a.ms_per_frame.abs()))
     });
-    causes
+    (causes, gpu_work)
 }
 
 fn is_any(sides: Sides<'_>, bound_by: BoundBy) -> bool {

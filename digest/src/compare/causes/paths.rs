@@ -9,10 +9,12 @@ use super::{Cause, is_any, shown_times};
 use crate::BoundBy;
 use crate::analyze::profile::{Name, Share, Spans, Times};
 
-/// A smaller share of a typical frame's work is no cause. Single runs get the larger limit, since short spans differ
+/// A smaller share of a typical frame, or under a cap of its work, is no cause. Single runs get the larger limit, since short spans differ
 /// between runs by more than is assumed.
 const LEAST_SHARE: f64 = 0.001;
 const LEAST_SHARE_OF_ONE_RUN: f64 = 0.005;
+/// Nor is a smaller share of a difference that was shown.
+const LEAST_SHARE_OF_CHANGE: f64 = 0.01;
 /// A thread on which frames wait for less than this share of a span's time does it on the side.
 const ON_THE_SIDE: f64 = 0.01;
 /// Work that only came onto the path, or left it, is a cause if that makes up this share of a shown difference.
@@ -29,19 +31,23 @@ struct Span<'a> {
     path_ms: [f64; 2],
 }
 
-pub(super) fn causes(sides: Sides<'_>, basis: Basis, test: Test, metrics: &[Metric]) -> Vec<Cause> {
+pub(super) fn causes(
+    sides: Sides<'_>,
+    traces: [&[&Spans]; 2],
+    basis: Basis,
+    test: Test,
+    metrics: &[Metric],
+) -> Vec<Cause> {
     let runs = || sides.into_iter().flatten();
-    let least_frames = if basis == Basis::Trace { PARTS } else { 1 };
-    let traces = sides.map(|runs| {
-        let traces = runs.iter().map(|run| run.profile.spans.as_ref().filter(|spans| spans.frames >= least_frames));
-        traces.collect::<Option<Vec<_>>>()
-    });
-    let [Some(base), Some(change)] = traces else { return Vec::new() };
+    if basis == Basis::Trace && traces.into_iter().flatten().any(|spans| spans.frames < PARTS) {
+        return Vec::new();
+    }
     let is_capped = is_any(sides, BoundBy::Capped);
-    let names = BTreeSet::from_iter(base.iter().chain(&change).flat_map(|spans| spans.by_name.keys()));
-    let spans = Vec::from_iter(names.into_iter().filter_map(|name| Span::of(name, [&base, &change], is_capped)));
+    let names = BTreeSet::from_iter(traces.into_iter().flatten().flat_map(|spans| spans.by_name.keys()));
+    let spans = Vec::from_iter(names.into_iter().filter_map(|name| Span::of(name, traces, is_capped)));
 
-    let least_ms = least_ms(sides, basis);
+    let shown_ms = shown_times(metrics).map(|times_ms| rise(times_ms).abs()).reduce(f64::min).unwrap_or(0.0);
+    let least_ms = least_ms(sides, basis).max(LEAST_SHARE_OF_CHANGE * shown_ms);
     let test = test.shared_by(spans.iter().filter(|span| span.path_ms[0].max(span.path_ms[1]) >= least_ms).count());
     let (mut changed, mut moved) = (Vec::new(), Vec::new());
     for span in spans.iter().filter(|span| rise(span.path_ms).abs() >= least_ms) {
@@ -77,7 +83,9 @@ pub(super) fn causes(sides: Sides<'_>, basis: Basis, test: Test, metrics: &[Metr
 /// The smallest cause worth naming.
 fn least_ms(sides: Sides<'_>, basis: Basis) -> f64 {
     let runs = || sides.into_iter().flatten();
-    let typical = runs().flat_map(|run| [run.figures.p50, run.profile.work_ms_per_frame()]).flatten();
+    let is_capped = is_any(sides, BoundBy::Capped);
+    let typical =
+        runs().flat_map(|run| [run.figures.p50, run.profile.work_ms_per_frame().filter(|_| is_capped)]).flatten();
     let typical_ms = typical.map(|time| time.value).reduce(f64::min).unwrap_or(0.0);
     let share = if basis == Basis::Trace { LEAST_SHARE_OF_ONE_RUN } else { LEAST_SHARE };
     runs().map(|run| 2.0 * run.profile.unlisted_ms).fold(share * typical_ms, f64::max).max(1e-6)

@@ -1,11 +1,13 @@
 //! One run's memory and counters, and how it ended.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use indexmap::IndexMap;
 
 use super::MIB;
 use super::curve::{Curve, FEWEST_POINTS, settled};
+use crate::capture::PER_FRAME;
 use crate::compare::statistics::{Estimate, PARTS};
 use crate::{Capture, SummaryLine};
 
@@ -82,7 +84,7 @@ impl Levels {
         let seconds = |at_ns: i64| at_ns.saturating_sub(span_ns.start) as f64 / 1e9;
         let (rows_ns, frames) = (capture.row_times_ns(), capture.frames.count());
         let frame = |at_ns: i64| rows_ns.partition_point(|&ns| ns <= at_ns).saturating_sub(1).min(frames);
-        let gauge = |mut samples: Vec<(i64, f64)>| {
+        let gauge = |name: &str, mut samples: Vec<(i64, f64)>| {
             samples.sort_by_key(|&(at_ns, _)| at_ns);
             // A frame has the last value that was set before its end.
             let ends = samples.iter().skip(1).map(|&(at_ns, _)| frame(at_ns)).chain([frames]);
@@ -93,10 +95,13 @@ impl Levels {
                 curve: Curve::of_steps(&samples, seconds(span_ns.end))?,
                 mean: mean(&weighted),
                 is_steady: weighted.array_windows().all(|[a, b]| a.0 == b.0),
-                rises: rises(&samples),
+                rises: rises(&samples).filter(|_| !name.ends_with(PER_FRAME)),
             })
         };
-        let gauges = capture.counter_series().into_iter().filter_map(|(key, samples)| Some((key, gauge(samples)?)));
+        let gauges = capture
+            .counter_series()
+            .into_iter()
+            .filter_map(|(key, samples)| gauge(&key.0, samples).map(|gauge| (key, gauge)));
         Self { gauges: gauges.collect(), start_s: window_start_s(capture).unwrap_or(0.0), ..Self::default() }
     }
 
@@ -108,20 +113,22 @@ impl Levels {
             covers_every_frame: bool,
         }
         let start_s = lines.first().and_then(|line| line.fields.interval_start_s);
-        let mut series: IndexMap<(&str, bool), Readings, foldhash::fast::RandomState> = IndexMap::default();
+        let mut series: IndexMap<(Cow<'_, str>, bool), Readings, foldhash::fast::RandomState> = IndexMap::default();
         for line in lines {
             let at_s = line.interval_s().map_or(line.fields.window.ms / 1e3, |own| own.end - start_s.unwrap_or(0.0));
             let frames = line.fields.presents as f64;
-            let last_values = line.last_values().map(|(name, is_bytes, value)| ((name, is_bytes), value, false));
-            let counts = line.counts().filter(|_| frames > 0.0).map(|(name, sum)| ((name, false), sum / frames, true));
-            for (key, value, covers_every_frame) in last_values.chain(counts) {
+            let last_values = line.last_values().map(|(name, is_bytes, value)| ((name.into(), is_bytes), value, false));
+            let counts =
+                line.counts().filter(|_| frames > 0.0).map(|(name, sum)| ((name.into(), false), sum / frames, true));
+            let means = line.means().map(|(name, mean)| ((name.into(), false), mean, true));
+            for (key, value, covers_every_frame) in last_values.chain(counts).chain(means) {
                 let readings = series.entry(key).or_default();
                 readings.values.push((at_s, value));
                 readings.weighted.push((value, frames));
                 readings.covers_every_frame = covers_every_frame;
             }
         }
-        let gauge = |((name, is_bytes), readings): ((&str, bool), Readings)| {
+        let gauge = |((name, is_bytes), readings): ((Cow<'_, str>, bool), Readings)| {
             let Readings { values, weighted, covers_every_frame } = readings;
             let gauge = Gauge {
                 curve: Curve::of_readings(&values)?,
@@ -129,7 +136,7 @@ impl Levels {
                 is_steady: false,
                 rises: rises(&values).filter(|_| !covers_every_frame),
             };
-            Some(((name.to_owned(), is_bytes), gauge))
+            Some(((name.into_owned(), is_bytes), gauge))
         };
         let gauges = series.into_iter().filter_map(gauge).collect();
         Self { gauges, start_s: start_s.unwrap_or(0.0), is_from_start: start_s.is_some(), ..Self::default() }

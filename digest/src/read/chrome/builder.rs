@@ -33,6 +33,9 @@ pub(in crate::read) struct Builder {
     names_bytes: usize,
     /// Untimed batches by reason.
     pub(super) untimed: IndexMap<String, u64>,
+    pub(super) without_ranges: IndexMap<String, u64>,
+    /// Each pipeline's index in the capture, by its id.
+    pub(super) pipelines_by_id: HashMap<u64, usize>,
     pub(super) unusable_events: u64,
     /// Names of instants that were found not to be marks.
     pub(super) plain_instants: HashSet<NameId>,
@@ -100,6 +103,11 @@ impl Builder {
         self.events += u64::from(self.values.is_multiple_of(8));
     }
 
+    /// Counts what takes as much memory as so many events.
+    pub(super) fn count_events(&mut self, events: usize) {
+        self.events += events as u64;
+    }
+
     #[inline(never)]
     fn add_marker(&mut self, event: &Event<'_>) -> Result<(), Problem> {
         if let (b'X' | b'B' | b'i' | b'I' | b'R' | b'b' | b'S' | b'n', Some(at_ns)) = (event.phase, event.at_ns)
@@ -115,7 +123,7 @@ impl Builder {
         if self.keeps_details {
             let track = self.track_index(event)?;
             self.capture.details.events.push((track, at_ns, json.into()));
-            self.events += (json.len() / KEPT_BYTES_PER_EVENT) as u64;
+            self.count_events(json.len() / KEPT_BYTES_PER_EVENT);
         }
         Ok(())
     }
@@ -271,6 +279,9 @@ impl Builder {
         capture.has_untimed_batches = !self.untimed.is_empty();
         capture.warnings.extend(self.untimed.into_iter().map(|(reason, count)| Warning::GpuUntimed { reason, count }));
         let counted = |count, warning: fn(u64) -> Warning| (count > 0).then(|| warning(count));
+        let without_ranges = self.without_ranges.into_iter();
+        capture.warnings.extend(without_ranges.map(|(reason, count)| Warning::GpuWithoutRanges { reason, count }));
+        capture.warnings.extend(counted(capture.pipelines_left_out.records(), Warning::PipelinesLeftOut));
         capture.warnings.extend(counted(self.unusable_events, Warning::UnusableEvents));
         capture.warnings.extend(counted(unpaired.begins, Warning::UnclosedSlices));
         capture.warnings.extend(counted(unpaired.ends, Warning::StrayEnds));

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use frametrace_format::{Mark, Totals, names};
+use frametrace_format::{Mark, Pipeline, Totals, names};
 use serde_json::json;
 
 use super::Builder;
@@ -28,6 +28,7 @@ impl Builder {
             }
             "trace buffer overwritten" => self.add_loss(event, at_ns, true, number("events_overwritten"))?,
             names::FOLDED => self.add_folded(event, at_ns)?,
+            names::PIPELINE_CREATED if event.argument("created_together").is_some() => self.add_pipeline(event),
             // The header may come last, in a file that was saved again, so any instant may be a mark.
             other => match (!self.plain_instants.contains(&name)).then(|| mark(other, event.arguments)).flatten() {
                 Some(mark) => self.add_mark(event, at_ns, mark)?,
@@ -69,6 +70,21 @@ impl Builder {
         Ok(())
     }
 
+    fn add_pipeline(&mut self, event: &Event<'_>) {
+        let Ok(pipeline) = serde_json::from_slice::<Pipeline>(event.arguments) else {
+            self.unusable_events += 1;
+            return;
+        };
+        // A stage takes far more memory than the shortest text that spells one.
+        self.count_events(2 + pipeline.stages.len());
+        self.pipelines_by_id.insert(pipeline.id, self.capture.pipelines.len());
+        Arc::make_mut(&mut self.capture.pipelines).push(pipeline);
+    }
+
+    fn pipeline(&mut self, id: u64) -> Option<&mut Pipeline> {
+        Arc::make_mut(&mut self.capture.pipelines).get_mut(*self.pipelines_by_id.get(&id)?)
+    }
+
     fn add_mark(&mut self, event: &Event<'_>, at_ns: i64, mark: Mark) -> Result<(), Problem> {
         let capture = &mut self.capture;
         match mark {
@@ -81,6 +97,21 @@ impl Builder {
                 let total = self.untimed.entry(reason).or_default();
                 *total = total.saturating_add(count);
             }
+            Mark::GpuWithoutRanges { reason, count } => {
+                let total = self.without_ranges.entry(reason).or_default();
+                *total = total.saturating_add(count);
+            }
+            Mark::PipelineNamed { id, name } => {
+                if let Some(pipeline) = self.pipeline(id) {
+                    pipeline.rename(&name);
+                }
+            }
+            Mark::PipelineUsed { id, first_use } => {
+                if let Some(pipeline) = self.pipeline(id) {
+                    pipeline.first_use = Some(first_use);
+                }
+            }
+            Mark::PipelinesLeftOut(more) => capture.pipelines_left_out = capture.pipelines_left_out.plus(more),
             Mark::FoldThreshold { below_ns } => {
                 let usual_ns = capture.header.as_ref().map_or(0, |header| header.fold_below_ns);
                 self.track(event)?.has_raised_threshold |= below_ns.is_none_or(|ns| ns > usual_ns);

@@ -4,12 +4,15 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::mpsc::Receiver;
 
+use frametrace_format::Pipeline;
+
 use super::decode::Decoder;
 use super::drain::Drain;
 use super::event::{Event, Track, What};
 use super::output::Output;
+use super::ranges::{Contents, Nester};
 use super::schedule::{NoTrace, Progress, Schedule};
-use crate::engine::{Ending, Frame, Message};
+use crate::engine::{Ending, Frame, GpuRange, Message, PipelineNews};
 use crate::sys;
 use crate::table::{Fact, FrameSource};
 
@@ -30,6 +33,7 @@ pub struct Collector {
     /// Each open queue, and the time before which all its batches are known.
     queues: BTreeMap<u32, (Rc<Track>, u64)>,
     decoder: Decoder,
+    nester: Nester,
     source: Option<FrameSource>,
     ending: Option<Ending>,
 }
@@ -42,6 +46,7 @@ impl Collector {
             threads: BTreeMap::new(),
             queues: BTreeMap::new(),
             decoder: Decoder::default(),
+            nester: Nester::default(),
             source: None,
             ending: None,
         }
@@ -139,10 +144,18 @@ impl Collector {
             Message::Queue { track, description, at_ns } => {
                 self.queues.insert(track, (Track::new(track, &description, true), at_ns));
             }
-            Message::WithoutRanges { .. } | Message::Pipeline(_) | Message::Counts(_) => {}
-            Message::Batch { track, id, start_ns, end_ns, .. } => {
-                if let Some((track, _)) = self.queues.get(&track) {
-                    self.emit(What::Batch { track: Rc::clone(track), id, start_ns, end_ns: end_ns.max(start_ns) });
+            Message::Batch { track, id, start_ns, end_ns, ranges } => {
+                self.add_batch(track, id, (start_ns, end_ns.max(start_ns)), &ranges);
+            }
+            Message::WithoutRanges { reason, executions } => {
+                self.emit(What::WithoutRanges { reason: reason.into(), executions });
+            }
+            Message::Pipeline(news) => self.add_pipeline_news(news),
+            Message::Counts(counts) => {
+                for (name, count) in counts {
+                    if let Some(name) = self.decoder.name(name) {
+                        self.emit(What::Count { name, count });
+                    }
                 }
             }
             Message::Settle { track, ns: u64::MAX } => drop(self.queues.remove(&track)),
@@ -152,6 +165,32 @@ impl Collector {
             Message::Switch(name) => self.schedule.add_switch(name),
             Message::Pair(pair) => self.schedule.add_pair(&pair),
             Message::End(ending) => _ = self.ending.get_or_insert(ending),
+        }
+    }
+
+    fn add_batch(&mut self, track: u32, id: u64, (start_ns, end_ns): (u64, u64), ranges: &[GpuRange]) {
+        let Some(track) = self.queues.get(&track).map(|(track, _)| Rc::clone(track)) else { return };
+        let nested = self.nester.nest((start_ns, end_ns), ranges, self.schedule.output.settings.fold_below_ns);
+        let contents = nested.unwrap_or_else(|| {
+            self.emit(What::WithoutRanges { reason: "their ranges overlap without nesting".into(), executions: 1 });
+            Contents { self_ns: end_ns - start_ns, ..Contents::default() }
+        });
+        let contents = Rc::new(Contents { frame_ns: self.decoder.frame_ending(end_ns), ..contents });
+        self.emit(What::Batch { track, id, start_ns, end_ns, contents });
+    }
+
+    fn add_pipeline_news(&mut self, news: PipelineNews) {
+        let update = match news {
+            PipelineNews::Created { track, json } => {
+                let Ok(pipeline) = serde_json::from_str(&json) else { return };
+                let thread = self.threads.get(&track).map_or(String::new(), |it| it.track.name.borrow().to_string());
+                return self.schedule.add_pipeline(Pipeline { track, thread, ..pipeline });
+            }
+            PipelineNews::Named { id, name } => self.schedule.output.pipelines.name(id, name),
+            PipelineNews::Used { id } => self.schedule.output.pipelines.note_use(id),
+        };
+        if let Some((place, mark)) = update {
+            self.schedule.update_pipeline(place, &mark);
         }
     }
 

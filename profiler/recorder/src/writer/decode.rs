@@ -31,7 +31,7 @@ impl Decoder {
     /// Every counter's latest value.
     pub fn sample_counters(&mut self, at_ns: u64) -> Vec<(&'static Name, u64, f64)> {
         NAMES.extend(&mut self.names);
-        let counters = self.names.iter().filter(|name| name.kind >= Kind::Counter);
+        let counters = self.names.iter().filter(|name| matches!(name.kind, Kind::Counter | Kind::Bytes));
         counters.filter_map(|&name| Some((name, at_ns, NAMES.value(name.id)?))).collect()
     }
 
@@ -42,6 +42,12 @@ impl Decoder {
 
     pub fn latest_frame_ns(&self) -> u64 {
         self.frames_ns.back().copied().unwrap_or(0)
+    }
+
+    /// The start of the frame that what ended at this time belongs to; 0 if none is known.
+    pub fn frame_ending(&self, end_ns: u64) -> u64 {
+        let next = self.frames_ns.partition_point(|&start_ns| start_ns < end_ns);
+        next.checked_sub(1).map_or(0, |frame| self.frames_ns[frame])
     }
 
     pub fn forget_old_frames(&mut self, complete_before_ns: u64) {

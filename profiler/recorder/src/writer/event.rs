@@ -3,8 +3,9 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use frametrace_format::Totals;
+use frametrace_format::{PipelineTotals, Totals};
 
+use super::ranges::Contents;
 use crate::engine::{Details, Ended, Name};
 
 /// A thread or a GPU queue.
@@ -29,12 +30,24 @@ pub struct Event {
     pub what: What,
 }
 
+impl Event {
+    /// How many events' worth of memory it takes.
+    pub fn weight(&self) -> usize {
+        match &self.what {
+            What::Batch { contents, .. } => 2 + contents.written.len() + 2 * contents.folded.len(),
+            _ => 1,
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum What {
     /// The frame begins.
     Frame {
         track: Rc<Track>,
         number: u64,
+        /// Those created before it.
+        pipelines: PipelineTotals,
     },
     Span {
         track: Rc<Track>,
@@ -69,6 +82,16 @@ pub enum What {
         id: u64,
         start_ns: u64,
         end_ns: u64,
+        contents: Rc<Contents>,
+    },
+    WithoutRanges {
+        reason: Rc<str>,
+        executions: u64,
+    },
+    /// What was counted in the frame, which is about to end.
+    Count {
+        name: &'static Name,
+        count: u64,
     },
     Untimed {
         reason: Rc<str>,

@@ -39,7 +39,7 @@ impl Hitches {
 
     /// Takes an event that the sections have been given.
     pub fn remember(&mut self, event: Event, counters: &Counters, output: &mut Output) {
-        let What::Frame { number, .. } = event.what else {
+        let What::Frame { number, pipelines, .. } = event.what else {
             self.backlog.push(event);
             if self.backlog.is_filled_by_one_frame() {
                 self.open(counters, output);
@@ -54,7 +54,7 @@ impl Hitches {
                 self.slow_end_ns.get_or_insert(at_ns);
             }
         }
-        self.latest_frame = Some(Opening { number, at_ns });
+        self.latest_frame = Some(Opening { number, at_ns, pipelines });
         if self.slow_end_ns.is_none_or(|slow_end_ns| at_ns - slow_end_ns >= KEPT_AFTER_NS) {
             self.close(false);
         }
@@ -93,11 +93,13 @@ impl Hitches {
             return;
         }
         let spec = format!("hitch {}", slow.number);
-        let Some(trace) = output.create_trace(Some(&format!("-hitch-{}", slow.number)), &spec, opening.at_ns) else {
+        let Some(mut trace) = output.create_trace(Some(&format!("-hitch-{}", slow.number)), &spec, opening.at_ns)
+        else {
             self.files_left = 0;
             return;
         };
         self.files_left -= 1;
+        trace.skip_pipelines(opening.pipelines);
         let section = self.sections.push_mut(Section::new(spec, opening, Some(trace), output));
         section.inherit(counters);
         self.backlog.events().for_each(|event| section.accept(event));

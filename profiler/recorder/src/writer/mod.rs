@@ -12,6 +12,8 @@ mod held_file;
 mod hitches;
 mod intervals;
 mod output;
+mod pipelines;
+mod ranges;
 mod schedule;
 mod section;
 mod switches;

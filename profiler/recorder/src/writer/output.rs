@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use frametrace_format::{Header, Identity, Summary};
 use xxhash_rust::xxh3::Xxh3;
 
+use super::pipelines::PipelineLog;
 use super::trace_file::TraceFile;
 use crate::engine::clock;
 use crate::settings::Settings;
@@ -43,6 +44,7 @@ pub struct Output {
     pub notes: Vec<String>,
     /// Whether any batch has been timed.
     pub gpu_timing_works: bool,
+    pub pipelines: PipelineLog,
     identity: Identity,
     summary_bytes: u64,
     has_reported_summary_error: bool,
@@ -58,6 +60,7 @@ impl Output {
             first_frame_ns: None,
             notes: Vec::new(),
             gpu_timing_works: false,
+            pipelines: PipelineLog::default(),
             identity,
             summary_bytes: 0,
             has_reported_summary_error: false,

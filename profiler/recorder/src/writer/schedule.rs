@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 
+use frametrace_format::{Mark, Pipeline};
+
 use super::decode::Decoder;
 use super::drain::Drain;
 use super::event::{Event, Track, What};
@@ -21,6 +23,8 @@ use crate::table::FrameSource;
 const LATE_EVENTS_TIMEOUT_NS: u64 = 2_000_000_000;
 /// A batch that runs into a frame can be reported just before that frame is.
 const RECENT_BATCHES: usize = 64;
+/// A window may open on a great many pipelines. Writing all at once would let the threads' buffers fill.
+const PIPELINES_PER_ROUND: usize = 500;
 
 /// How far the collector has got.
 #[derive(Clone, Copy)]
@@ -105,8 +109,9 @@ impl Schedule {
     }
 
     pub fn frame(&mut self, track: Rc<Track>, number: u64, at_ns: u64, is_in_window: bool) {
-        let (opening, event) =
-            (Opening { number, at_ns }, Event { frame_ns: at_ns, what: What::Frame { track, number } });
+        let pipelines = self.output.pipelines.totals;
+        let opening = Opening { number, at_ns, pipelines };
+        let event = Event { frame_ns: at_ns, what: What::Frame { track, number, pipelines } };
         self.latest_frame = Some(number);
         self.output.first_frame_ns.get_or_insert(at_ns);
         if is_in_window && self.window.is_none() {
@@ -135,6 +140,17 @@ impl Schedule {
         if let Some(hitches) = &mut self.hitches {
             hitches.remember(event, &self.counters, &mut self.output);
         }
+    }
+
+    pub fn add_pipeline(&mut self, pipeline: Pipeline) {
+        let is_wanted = self.wanted_window.is_some() || self.hitches.as_ref().is_some_and(|it| !it.is_finished());
+        self.output.pipelines.add(pipeline, is_wanted);
+    }
+
+    /// Passes on news of the pipeline at a place in the log.
+    pub fn update_pipeline(&mut self, place: u64, mark: &Mark) {
+        let traces = self.sections().0.filter_map(|section| section.trace.as_mut());
+        traces.for_each(|trace| trace.update_pipeline(place, mark));
     }
 
     /// The program asks about a switch of this name.
@@ -166,6 +182,7 @@ impl Schedule {
         let (sections, output) = self.sections();
         for section in sections {
             section.settle(progress.settled_ns);
+            section.write_pipelines(output, PIPELINES_PER_ROUND);
             if progress.flushes {
                 section.flush(progress.now_ns, output);
             }

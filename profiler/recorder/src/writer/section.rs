@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use frametrace_format::{Durations, FrameTimes, Summary, SummaryWindow, Totals, Trailer, rounded_ms};
+use frametrace_format::{Durations, FrameTimes, PipelineTotals, Summary, SummaryWindow, Totals, Trailer, rounded_ms};
 use hdrhistogram::Histogram;
 
 use super::event::{Event, What};
@@ -19,6 +19,8 @@ use crate::table::FrameSource;
 pub struct Opening {
     pub number: u64,
     pub at_ns: u64,
+    /// Those created before it.
+    pub pipelines: PipelineTotals,
 }
 
 pub struct Section {
@@ -39,6 +41,8 @@ pub struct Section {
     has_blurred_totals: bool,
     counters: Counters,
     gpu: GpuBusy,
+    /// Those created before the latest frame.
+    pipelines: PipelineTotals,
     /// Only the window keeps them.
     durations: Option<BTreeMap<&'static str, Histogram<u64>>>,
     pub trace: Option<TraceFile>,
@@ -59,6 +63,7 @@ impl Section {
             has_blurred_totals: false,
             counters: Counters::new(),
             gpu: GpuBusy::new(opening.at_ns),
+            pipelines: opening.pipelines,
             durations: None,
             trace,
         }
@@ -108,17 +113,18 @@ impl Section {
         }
         match *what {
             What::ThreadEnded { .. } => {}
-            What::Batch { start_ns, end_ns: batch_end_ns, .. } => {
+            What::Batch { start_ns, end_ns: batch_end_ns, ref contents, .. } => {
                 if batch_end_ns <= self.opening.at_ns || start_ns >= end_ns {
                     return false;
                 }
-                self.gpu.add_batch(start_ns, batch_end_ns);
+                self.gpu.add_batch(start_ns, batch_end_ns, contents);
             }
             _ if frame_ns >= end_ns => return false,
             // A value set before the section still holds in it.
             What::Counter { name, at_ns, value } => update_counter(&mut self.counters, name, at_ns, value),
             _ if frame_ns < self.takes_from_ns => return false,
-            What::Frame { .. } if frame_ns > self.latest_ns => {
+            What::Frame { pipelines, .. } if frame_ns > self.latest_ns => {
+                self.pipelines = pipelines;
                 self.frames_ns.push(frame_ns - std::mem::replace(&mut self.latest_ns, frame_ns));
                 self.whole_frames.absorb(std::mem::take(&mut self.latest_frame));
             }
@@ -131,6 +137,11 @@ impl Section {
                 self.tally(first_frame_ns).add(track, name, totals, u64::MAX);
             }
             What::Untimed { ref reason } => *self.gpu.untimed.entry(Rc::clone(reason)).or_default() += 1,
+            What::WithoutRanges { ref reason, executions } => {
+                let count = self.gpu.without_ranges.entry(Rc::clone(reason)).or_default();
+                *count = count.saturating_add(executions);
+            }
+            What::Count { name, count } => self.tally(frame_ns).count(name, count),
             What::Frame { .. } | What::Threshold { .. } | What::Resident { .. } => {}
         }
         true
@@ -153,6 +164,14 @@ impl Section {
         self.gpu.settle(settled_ns, &self.frames_ns);
     }
 
+    /// Writes up to `most` of the pipelines that the trace lacks.
+    pub fn write_pipelines(&mut self, output: &Output, most: usize) {
+        let until = if self.is_closed() { self.pipelines } else { output.pipelines.totals };
+        if let Some(trace) = &mut self.trace {
+            trace.write_pipelines(&output.pipelines, until, most);
+        }
+    }
+
     /// The frames whose batches are all known, and GPU busy over them.
     pub fn gpu_busy_ns(&self, output: &Output) -> Option<(u64, u64)> {
         self.gpu.measured(output.gpu_timing_works)
@@ -167,6 +186,7 @@ impl Section {
 
     /// Completes the trace, and gives the summary.
     pub fn finish(mut self, output: &mut Output) -> Summary {
+        self.write_pipelines(output, usize::MAX);
         self.flush(self.latest_ns, output);
         let mut summary = self.summary(output);
         if let Some(trace) = self.trace {
@@ -199,6 +219,9 @@ impl Section {
             frame_source: self.source.label(&output.settings).into(),
             cut_short: self.closed == Some(true),
             resident_mib: sys::resident_bytes().map(|bytes| (bytes as f64 / 1024.0 / 1.024).round() / 1e3),
+            top_gpu_ranges_ms_per_frame: self.gpu.top_ranges(),
+            pipelines: Some(self.pipelines).filter(|totals| totals.records() > 0),
+            pipelines_in_frames: (self.pipelines.records() > 0).then(|| self.pipelines.since(self.opening.pipelines)),
             notes: output.notes.clone(),
             ..Summary::default()
         };
@@ -217,6 +240,8 @@ impl Section {
         summary
             .notes
             .extend(untimed.map(|(reason, count)| format!("GPU busy leaves out {count} untimed batches: {reason}.")));
+        let without_ranges = self.gpu.without_ranges.iter();
+        summary.notes.extend(without_ranges.map(|(reason, &count)| Summary::without_ranges_note(count, reason)));
         summary
     }
 }

@@ -20,9 +20,15 @@ pub struct Tally {
     phases: BTreeMap<&'static Name, Totals>,
     /// By track: its name and its time at work.
     workers: BTreeMap<u32, (Rc<str>, u64)>,
+    counts: BTreeMap<&'static Name, u64>,
 }
 
 impl Tally {
+    pub fn count(&mut self, name: &'static Name, more: u64) {
+        let count = self.counts.entry(name).or_default();
+        *count = count.saturating_add(more);
+    }
+
     /// Adds spans, of whose self time at most `inside_ns` can lie in the section.
     pub fn add(&mut self, track: &Track, name: &'static Name, totals: Totals, inside_ns: u64) {
         *self.phases.entry(name).or_default() += totals;
@@ -37,14 +43,17 @@ impl Tally {
         for (name, totals) in other.phases {
             *self.phases.entry(name).or_default() += totals;
         }
+        other.counts.into_iter().for_each(|(name, count)| self.count(name, count));
         for (track, (thread, busy_ns)) in other.workers {
             self.workers.entry(track).or_insert((thread, 0)).1 += busy_ns;
         }
     }
 
-    /// Fills in the phases and workers of a summary whose frames took `span_ns`.
+    /// Fills in the phases, counts and workers of a summary whose frames took `span_ns`.
     pub fn summarize(&self, summary: &mut Summary, span_ns: u64) {
         summary.set_phases(self.phases.iter().map(|(name, &totals)| (name.text, name.kind == Kind::Wait, totals)));
+        let mean = |count: u64| (1e3 * count as f64 / summary.presents as f64).round() / 1e3;
+        summary.counts_per_frame = self.counts.iter().map(|(name, &count)| (name.text.into(), mean(count))).collect();
         for (thread, busy_ns) in self.workers.values() {
             let percent = (1e5 * *busy_ns.min(&span_ns) as f64 / span_ns as f64).round() / 1e3;
             let busiest = summary.worker_busy_pct.entry(thread.to_string()).or_default();

@@ -7,11 +7,14 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use frametrace_format::{
-    Argument, ArmPair, CounterUnit, EndedBy, Header, Mark, Nesting, Slice, Totals, TraceWriter, Trailer, Value, names,
+    Argument, ArmPair, CounterUnit, EndedBy, Header, Mark, Nesting, Pipeline, PipelineTotals, Slice, Totals,
+    TraceWriter, Trailer, Value, names,
 };
 
 use super::event::{Event, Track, What};
 use super::held_file::HeldFile;
+use super::pipelines::PipelineLog;
+use super::ranges::Contents;
 use crate::engine::{Details, Ended, Link, Name, Pair};
 use crate::settings::Settings;
 use crate::sys;
@@ -38,6 +41,9 @@ impl TraceFile {
             tracks: BTreeMap::new(),
             folded: BTreeMap::new(),
             untimed: BTreeMap::new(),
+            without_ranges: BTreeMap::new(),
+            counts: BTreeMap::new(),
+            pipelines: PipelineTotals::default(),
             held_present: None,
             latest_frame_ns: origin_ns,
             written_gpu_busy_ns: None,
@@ -67,6 +73,24 @@ impl TraceFile {
             let [base_ns, change_ns] = pair.measured_ns.each_ref().map(|ns| [open.time(ns.start), open.time(ns.end)]);
             let mark = Mark::AbPair(ArmPair { base_ns, change_ns, asked: pair.was_asked });
             open.writer.mark(0, base_ns[1].max(change_ns[1]), &mark)
+        });
+    }
+
+    /// Leaves out the run's first pipelines, which have these totals.
+    pub fn skip_pipelines(&mut self, first: PipelineTotals) {
+        self.open.iter_mut().for_each(|open| open.pipelines = first);
+    }
+
+    /// Writes up to `most` more of the run's first pipelines, which have the totals `until`.
+    pub fn write_pipelines(&mut self, log: &PipelineLog, until: PipelineTotals, most: usize) {
+        self.attempt(|open| open.write_pipelines(log, until, most));
+    }
+
+    /// Writes news of a pipeline, unless the pipeline itself is still to come, and brings it along.
+    pub fn update_pipeline(&mut self, place: u64, mark: &Mark) {
+        self.attempt(|open| match place < open.pipelines.records() && open.limited_since_ns.is_none() {
+            true => open.writer.mark(0, open.time(open.latest_frame_ns), mark),
+            false => Ok(()),
         });
     }
 
@@ -116,6 +140,11 @@ struct OpenTrace {
     /// Gathered until the next flush.
     folded: BTreeMap<FoldKey, BTreeMap<&'static str, Totals>>,
     untimed: BTreeMap<Rc<str>, u64>,
+    without_ranges: BTreeMap<Rc<str>, u64>,
+    /// Each count per frame as last written.
+    counts: BTreeMap<&'static str, u64>,
+    /// Of the pipelines that have been dealt with. Their number is the next one's place in the log.
+    pipelines: PipelineTotals,
     /// The track and number of the latest frame, while it is unwritten.
     held_present: Option<(u32, u64)>,
     latest_frame_ns: u64,
@@ -128,14 +157,19 @@ impl OpenTrace {
         ns.wrapping_sub(self.origin_ns).cast_signed()
     }
 
-    fn write(&mut self, &Event { frame_ns, ref what }: &Event) -> io::Result<()> {
+    /// Whether the file has reached its size limit.
+    fn check_limit(&mut self, frame_ns: u64) -> io::Result<bool> {
         if self.limited_since_ns.is_none() && self.writer.output().bytes >= self.max_bytes {
             self.limited_since_ns = Some(frame_ns.max(self.origin_ns));
             self.writer.mark(0, self.time(frame_ns).max(0), &Mark::SizeLimit { bytes: self.max_bytes })?;
         }
-        let is_limited = self.limited_since_ns.is_some();
+        Ok(self.limited_since_ns.is_some())
+    }
+
+    fn write(&mut self, &Event { frame_ns, ref what }: &Event) -> io::Result<()> {
+        let is_limited = self.check_limit(frame_ns)?;
         match *what {
-            What::Frame { ref track, number } => {
+            What::Frame { ref track, number, .. } => {
                 self.release_present()?;
                 self.introduce(track)?;
                 (self.held_present, self.latest_frame_ns) = (Some((track.id, number)), frame_ns);
@@ -149,20 +183,22 @@ impl OpenTrace {
                 let until_ns = (first_frame_ns != frame_ns).then_some(seen_ns);
                 self.fold(track, (name.text, name.kind), totals, (first_frame_ns.max(self.origin_ns), until_ns))?;
             }
-            What::Batch { ref track, start_ns, end_ns, .. } if is_limited => {
-                let totals = Totals::of_span(end_ns - start_ns, end_ns - start_ns);
-                self.fold(track, (names::BATCH, Kind::Work), totals, (frame_ns, None))?;
+            What::Batch { ref track, id, start_ns, end_ns, ref contents } => {
+                let whole = Ended { start_ns, duration_ns: end_ns - start_ns, self_ns: contents.self_ns };
+                self.batch(track, id, whole, contents)?;
             }
-            What::Batch { ref track, id, start_ns, end_ns } => {
-                self.introduce(track)?;
-                self.writer.slice(&Slice {
-                    name: names::BATCH,
-                    track: track.id,
-                    start_ns: self.time(start_ns),
-                    duration_ns: end_ns - start_ns,
-                    arguments: &[Argument { key: names::BATCH.into(), value: Value::Unsigned(id) }],
-                    ..Slice::default()
-                })?;
+            What::WithoutRanges { ref reason, executions } => {
+                let count = self.without_ranges.entry(Rc::clone(reason)).or_default();
+                *count = count.saturating_add(executions);
+            }
+            What::Count { name, count } => {
+                let (last, at_ns) = (self.counts.insert(name.text, count), self.time(frame_ns).max(0));
+                if last.is_none() && at_ns > 0 {
+                    self.writer.counter(name.text, CounterUnit::PerFrame, 0, 0.0)?;
+                }
+                if last != Some(count) {
+                    self.writer.counter(name.text, CounterUnit::PerFrame, at_ns, count as f64)?;
+                }
             }
             What::Untimed { ref reason } => *self.untimed.entry(Rc::clone(reason)).or_default() += 1,
             What::ThreadEnded { track } => drop(self.tracks.remove(&track)),
@@ -199,6 +235,53 @@ impl OpenTrace {
             }),
             arguments: details.map_or(&[], |details| &details.arguments),
         })
+    }
+
+    fn batch(&mut self, track: &Track, id: u64, whole: Ended, contents: &Contents) -> io::Result<()> {
+        let period = (contents.frame_ns.max(self.origin_ns), None);
+        for (&name, &totals) in &contents.folded {
+            self.fold(track, (name, Kind::Work), totals, period)?;
+        }
+        for &(name, span) in contents.written.iter().chain(&[(names::BATCH, whole)]) {
+            if self.limited_since_ns.is_some() {
+                self.fold(track, (name, Kind::Work), Totals::of_span(span.duration_ns, span.self_ns), period)?;
+                continue;
+            }
+            let start_ns = self.time(span.start_ns);
+            let self_ns = self.introduce(track)?.explicit_self_ns(start_ns, span.duration_ns, span.self_ns);
+            self.writer.slice(&Slice {
+                name,
+                track: track.id,
+                start_ns,
+                duration_ns: span.duration_ns,
+                self_ns,
+                arguments: &[Argument { key: names::BATCH.into(), value: Value::Unsigned(id) }],
+                ..Slice::default()
+            })?;
+        }
+        Ok(())
+    }
+
+    fn write_pipelines(&mut self, log: &PipelineLog, until: PipelineTotals, most: usize) -> io::Result<()> {
+        let mut left_out = PipelineTotals::default();
+        if self.pipelines.records() < log.dropped.records().min(until.records()) {
+            let lost_until = if log.dropped.records() < until.records() { log.dropped } else { until };
+            left_out = lost_until.since(std::mem::replace(&mut self.pipelines, lost_until));
+        }
+        let due = until.records().saturating_sub(self.pipelines.records()) as usize;
+        for pipeline in log.since(self.pipelines.records()).take(due.min(most)) {
+            self.pipelines.add(pipeline);
+            if self.check_limit(self.latest_frame_ns)? {
+                left_out.add(pipeline);
+            } else {
+                let start_ns = self.time(pipeline.start_ns.cast_unsigned());
+                self.writer.pipeline(&Pipeline { start_ns, ..pipeline.clone() })?;
+            }
+        }
+        match left_out.records() {
+            0 => Ok(()),
+            _ => self.writer.mark(0, self.time(self.latest_frame_ns), &Mark::PipelinesLeftOut(left_out)),
+        }
     }
 
     fn fold(
@@ -256,6 +339,9 @@ impl OpenTrace {
         self.written_notes = notes.len();
         let untimed = std::mem::take(&mut self.untimed).into_iter();
         marks.extend(untimed.map(|(reason, count)| Mark::GpuUntimed { reason: reason.to_string(), count }));
+        let without_ranges = std::mem::take(&mut self.without_ranges).into_iter();
+        marks
+            .extend(without_ranges.map(|(reason, count)| Mark::GpuWithoutRanges { reason: reason.to_string(), count }));
         if std::mem::replace(&mut self.written_gpu_busy_ns, gpu_busy_ns) != gpu_busy_ns {
             marks.extend(gpu_busy_ns.map(|(frames, busy_ns)| Mark::GpuSettled { frames, busy_ns }));
         }

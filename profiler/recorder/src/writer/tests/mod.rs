@@ -3,6 +3,7 @@
 #[path = "../../../tests/recording/files.rs"]
 mod files;
 mod folding;
+mod inside;
 mod sections;
 
 use std::cell::Cell;

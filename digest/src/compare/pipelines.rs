@@ -1,0 +1,147 @@
+//! Two builds' pipelines, pair by pair, and whether their caches were alike.
+
+use std::cmp::Reverse;
+
+use foldhash::{HashMap, HashSet};
+use frametrace_format::{PairedBy, Pipeline, PipelineKind, RangeKind, pair_pipelines, percentile};
+use serde::Serialize;
+
+use super::{Sample, Sides};
+use crate::Warning;
+use crate::analyze::hit_share;
+
+/// Runs whose shares of cache hits are this far apart did not start alike.
+const HITS_APART: f64 = 0.5;
+/// Nor did runs in which identical pipelines took this many times as long, and this many milliseconds more.
+const TIMES_APART: (f64, f64) = (4.0, 50.0);
+
+/// Two builds' pipelines. Each side is taken from its first run of those that list the most.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct PipelineComparison {
+    /// How many pairs have identical stages.
+    pub unchanged: usize,
+    /// The other pairs, the largest change in words first.
+    pub changed: Vec<PipelinePair>,
+    /// Those without a partner, the largest first.
+    pub only_base: Vec<PipelineFigures>,
+    /// Likewise.
+    pub only_change: Vec<PipelineFigures>,
+}
+
+/// One pipeline in both builds.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[expect(missing_docs, reason = "the fields are their names")]
+pub struct PipelinePair {
+    pub paired_by: PairedBy,
+    pub base: PipelineFigures,
+    pub change: PipelineFigures,
+}
+
+/// One pipeline in one build.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct PipelineFigures {
+    /// Its debug name, its guest shader id, or the start of its hashes.
+    pub name: String,
+    /// The SPIR-V words of its stages. `None` if a module was not seen.
+    pub words: Option<u64>,
+    /// The median over the runs that have it. `None` if it shared a call, and the driver gave no figure of its own.
+    pub compile_ms: Option<f64>,
+}
+
+/// The base's names for the ranges of compute pipelines that the change calls otherwise, and the change's.
+pub(super) type Renames = HashMap<Box<str>, Box<str>>;
+
+/// `None` unless both sides list pipelines.
+pub(super) fn compare(sides: Sides<'_>, warnings: &mut Vec<Warning>) -> Option<(PipelineComparison, Renames)> {
+    let by_feedback = unlike_feedback(sides);
+    warnings.extend(by_feedback.clone());
+    let [base, change] = sides.map(Side::of);
+    let (base, change) = (base?, change?);
+    let pairing = pair_pipelines(base.pipelines, change.pipelines);
+    let (same, changed): (Vec<_>, Vec<_>) = pairing
+        .pairs
+        .iter()
+        .partition(|&&(one, other, _)| base.pipelines[one].stages == change.pipelines[other].stages);
+    let times_ms = same.iter().filter_map(|&(one, other, _)| base.compile_ms[one].zip(change.compile_ms[other]));
+    let (base_ms, change_ms) = times_ms.fold((0.0, 0.0), |sum, ms| (sum.0 + ms.0, sum.1 + ms.1));
+    let (less_ms, more_ms) = (f64::min(base_ms, change_ms), f64::max(base_ms, change_ms));
+    if by_feedback.is_none() && more_ms >= (TIMES_APART.0 * less_ms).max(less_ms + TIMES_APART.1) {
+        warnings.push(Warning::UnlikeCompileTimes { base_ms, change_ms });
+    }
+
+    let pair =
+        |(one, other, paired_by)| PipelinePair { paired_by, base: base.figures(one), change: change.figures(other) };
+    let mut changed = Vec::from_iter(changed.into_iter().map(pair));
+    changed.sort_by_key(|pair| Reverse(pair.base.words.zip(pair.change.words).map(|(a, b)| a.abs_diff(b))));
+    let comparison = PipelineComparison {
+        unchanged: same.len(),
+        changed,
+        only_base: base.largest_first(&pairing.only_base),
+        only_change: change.largest_first(&pairing.only_change),
+    };
+    let pairs = pairing.pairs.iter().map(|&(one, other, _)| [&base.pipelines[one], &change.pipelines[other]]);
+    Some((comparison, renames(pairs, change.pipelines)))
+}
+
+/// The two runs, one of each side, whose shares of hits are furthest apart, if that is far.
+fn unlike_feedback(sides: Sides<'_>) -> Option<Warning> {
+    let [base, change] = sides.map(|runs| {
+        let shares = runs.iter().filter_map(|run| hit_share(&run.digest.pipelines.as_ref()?.totals));
+        Some([shares.clone().reduce(f64::min)?, shares.reduce(f64::max)?])
+    });
+    let ([base_low, base_high], [change_low, change_high]) = (base?, change?);
+    let [base, change] =
+        if change_high - base_low > base_high - change_low { [base_low, change_high] } else { [base_high, change_low] };
+    ((base - change).abs() >= HITS_APART)
+        .then_some(Warning::ColdAgainstWarm { base_pct: 100.0 * base, change_pct: 100.0 * change })
+}
+
+/// A name that the change still uses, or that stands for several of its pipelines, stays as it is.
+fn renames<'a>(pairs: impl Iterator<Item = [&'a Pipeline; 2]>, change: &[Pipeline]) -> Renames {
+    let name = |pipeline: &Pipeline| RangeKind::Pipeline.slice_name(&pipeline.label()).into_boxed_str();
+    let is_compute = |pipeline: &&Pipeline| pipeline.kind == PipelineKind::Compute;
+    let in_use = HashSet::from_iter(change.iter().filter(is_compute).map(name));
+    let mut partners = HashMap::<_, Option<Box<str>>>::default();
+    for [old, new] in pairs.filter(|[base, _]| is_compute(base)).map(|pair| pair.map(name)) {
+        if !in_use.contains(&old) {
+            partners.entry(old).or_insert_with(|| Some(new.clone())).take_if(|known| *known != new);
+        }
+    }
+    partners.into_iter().filter_map(|(old, new)| Some((old, new?))).collect()
+}
+
+struct Side<'a> {
+    pipelines: &'a [Pipeline],
+    compile_ms: Vec<Option<f64>>,
+}
+
+impl<'a> Side<'a> {
+    fn of(runs: &[&'a Sample]) -> Option<Self> {
+        let fullest = runs.iter().min_by_key(|run| Reverse(run.pipelines.len()))?;
+        let pipelines = Some(&fullest.pipelines[..]).filter(|pipelines| !pipelines.is_empty())?;
+        let mut times_ns = Vec::from_iter(pipelines.iter().map(|pipeline| Vec::from_iter(pipeline.own_ns())));
+        for run in runs.iter().filter(|run| !std::ptr::eq(**run, *fullest)) {
+            for (index, other, _) in pair_pipelines(pipelines, &run.pipelines).pairs {
+                let other = &run.pipelines[other];
+                times_ns[index].extend(other.own_ns().filter(|_| other.stages == pipelines[index].stages));
+            }
+        }
+        let median_ms = |mut times_ns: Vec<u64>| {
+            times_ns.sort_unstable();
+            percentile(&times_ns, 50).map(|ns| ns as f64 / 1e6)
+        };
+        Some(Self { pipelines, compile_ms: times_ns.into_iter().map(median_ms).collect() })
+    }
+
+    fn figures(&self, index: usize) -> PipelineFigures {
+        let pipeline = &self.pipelines[index];
+        let words = pipeline.stages.iter().all(|stage| stage.words > 0).then(|| pipeline.words());
+        PipelineFigures { name: pipeline.label(), words, compile_ms: self.compile_ms[index] }
+    }
+
+    fn largest_first(&self, indices: &[usize]) -> Vec<PipelineFigures> {
+        let mut figures = Vec::from_iter(indices.iter().map(|&index| self.figures(index)));
+        figures.sort_by_key(|figures| Reverse(figures.words));
+        figures
+    }
+}

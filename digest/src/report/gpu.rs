@@ -1,0 +1,153 @@
+//! The tables of GPU work and of pipelines, for one run and for two builds.
+
+use frametrace_format::PairedBy;
+
+use super::page::{Page, UNKNOWN, amount, bare, figure, shortened};
+use super::verdict::{interval, signed};
+use crate::{
+    Comparison, Digest, GpuChange, GpuWork, PipelineComparison, PipelineDigest, PipelineFigures, PipelinePair, Repeat,
+    Stall, Warmth, Warning,
+};
+
+/// A reviewer wants every pipeline that changed, and a comment has room for about this many.
+const PIPELINES_SHOWN: usize = 100;
+
+fn range_name(name: &str) -> String {
+    if name == frametrace_format::names::BATCH { "batch, outside these".to_owned() } else { shortened(name) }
+}
+
+fn counted(count: impl ToString, noun: &str) -> String {
+    let count = count.to_string();
+    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
+}
+
+pub(super) fn add_work(page: &mut Page, digest: &Digest, top: usize) {
+    let row = |work: &GpuWork| {
+        let times = [work.self_ms_per_frame, work.total_ms_per_frame].map(figure);
+        times.into_iter().chain([amount(work.count_per_frame), range_name(&work.name)]).collect()
+    };
+    let rows = digest.gpu_work.iter().take(top).map(row);
+    page.table("GPU work, ms per frame", (&["self", "total", "per frame"], &["name"]), rows);
+    page.remainder(digest.gpu_work.len(), top);
+}
+
+pub(super) fn pipelines_fact(pipelines: &PipelineDigest) -> String {
+    let [all, in_frames] = [pipelines.totals, pipelines.in_frames].map(|totals| match totals.count {
+        0 => "none".to_owned(),
+        count => format!("{count} in {} ms", figure(totals.compile_ns as f64 / 1e6)),
+    });
+    let hits = format!("{} of {}", pipelines.totals.cache_hits, pipelines.totals.with_feedback);
+    let cache = match pipelines.cache {
+        Warmth::Cold => format!("Cold: {hits} were in the program's pipeline cache; a driver's own may not show"),
+        Warmth::PartlyWarm => format!("Partly warm: {hits} came from a cache"),
+        Warmth::Warm => format!("Warm: {hits} came from a cache"),
+        Warmth::Unknown => "Cold or warm is unknown: it takes a pipeline cache and the driver's feedback".to_owned(),
+    };
+    let refused = match pipelines.totals.not_created {
+        0 => String::new(),
+        count => format!("; {count} more failed or were not in a cache"),
+    };
+    format!("{all}; during the frames {in_frames}{refused}. {cache}")
+}
+
+pub(super) fn add_stalls(page: &mut Page, digest: &Digest) {
+    let stalls = digest.pipelines.as_ref().and_then(|pipelines| pipelines.stalls.as_ref());
+    let Some(stalls) = stalls.filter(|stalls| !stalls.longest.is_empty()) else { return };
+    let row = |stall: &Stall| {
+        let others = if stall.pipelines > 1 { format!(" and {} more", stall.pipelines - 1) } else { String::new() };
+        let name = format!("{}{others} on {}", shortened(&stall.name), shortened(&stall.thread));
+        vec![stall.present.to_string(), figure(stall.stalled_ms), figure(stall.ms), stall.words.to_string(), name]
+    };
+    let headings = ["frame", "stalled", "took", "words"];
+    page.table("Compiles that stalled frames, ms", (&headings, &["pipeline"]), stalls.longest.iter().map(row));
+    page.note(format!("In all, frames waited {} ms for {}.", figure(stalls.stalled_ms), counted(stalls.calls, "call")));
+}
+
+pub(super) fn add_repeats(page: &mut Page, digest: &Digest) {
+    let Some(repeats) = digest.pipelines.as_ref().and_then(|pipelines| pipelines.repeats.as_ref()) else { return };
+    let row = |repeat: &Repeat| {
+        vec![repeat.times.to_string(), figure(repeat.at_most_ms), repeat.words.to_string(), shortened(&repeat.name)]
+    };
+    let headings = ["times", "cost at most, ms", "words"];
+    page.table("Identical SPIR-V compiled more than once", (&headings, &["pipeline"]), repeats.largest.iter().map(row));
+    if repeats.count > 0 {
+        page.note(format!(
+            "In all, {} cost at most {} ms. Pipelines that differ in their state may need some of that.",
+            counted(repeats.count, "repeat"),
+            figure(repeats.at_most_ms)
+        ));
+    }
+    if repeats.sharing_a_stage > 0 {
+        page.note(format!(
+            "{} shared only some stages with earlier ones, as is usual, and took at most {} ms.",
+            counted(repeats.sharing_a_stage, "pipeline"),
+            figure(repeats.sharing_at_most_ms)
+        ));
+    }
+}
+
+/// `suffix` ends each table's title.
+pub(super) fn add_changes(page: &mut Page, suffix: &str, comparison: &Comparison, top: usize) {
+    let row = |work: &GpuChange| {
+        let reach = work.interval_ms.map_or("within noise".to_owned(), |ends| interval(ends, 3, ""));
+        let difference = signed(work.ms_per_frame, 3, f64::round);
+        (vec![range_name(&work.name), figure(work.base_ms), figure(work.change_ms), difference, reach], 0)
+    };
+    let title = format!("GPU work that changed, self ms per frame{suffix}");
+    let figures = ["base", "change", "difference", "interval"];
+    page.labelled_table(title, [&["work"], &figures, &[]], comparison.gpu_work.iter().take(top).map(row));
+    page.remainder(comparison.gpu_work.len(), top);
+    let is_coarse = |warning: &Warning| matches!(bare(warning), Warning::GpuWithoutRanges { .. });
+    if !comparison.gpu_work.is_empty() && comparison.warnings.iter().any(is_coarse) {
+        page.note("Some executions had batch time only, so their passes and pipelines count as outside these.");
+    }
+}
+
+fn words(pipeline: &PipelineFigures) -> String {
+    pipeline.words.map_or(UNKNOWN.to_owned(), |words| words.to_string())
+}
+
+pub(super) fn add_pairs(page: &mut Page, suffix: &str, comparison: &Comparison, top: usize) {
+    let Some(PipelineComparison { unchanged, changed, only_base, only_change }) = &comparison.pipelines else { return };
+    let row = |PipelinePair { paired_by, base, change }: &PipelinePair| {
+        let difference = base.words.zip(change.words).map(|(base, change)| i128::from(change) - i128::from(base));
+        let paired_by = match paired_by {
+            PairedBy::Name => "name",
+            PairedBy::GuestId => "guest id",
+            PairedBy::Hash => "hash",
+            PairedBy::Order => "order",
+        };
+        let cells = vec![
+            shortened(&change.name),
+            words(base),
+            words(change),
+            difference.map_or(UNKNOWN.to_owned(), |words| format!("{words:+}")),
+            figure(base.compile_ms),
+            figure(change.compile_ms),
+            paired_by.to_owned(),
+        ];
+        (cells, usize::MAX)
+    };
+    let shown = top.max(PIPELINES_SHOWN);
+    let figures = ["base words", "change words", "difference", "base ms", "change ms"];
+    let title = format!("Pipelines that changed: SPIR-V words and compile time{suffix}");
+    page.labelled_table(title, [&["pipeline"], &figures, &["paired by"]], changed.iter().take(shown).map(row));
+    page.remainder(changed.len(), shown);
+    let unpaired = match (only_base.len(), only_change.len()) {
+        (0, 0) => String::new(),
+        (base, change) => format!(", {base} only in the base and {change} only in the change"),
+    };
+    let untested = if changed.is_empty() { "" } else { " Words are exact; compile times are not tested for noise." };
+    page.sentence(format!("Pipelines{suffix}: {} changed, {unchanged} unchanged{unpaired}.{untested}", changed.len()));
+}
+
+pub(super) fn add_unpaired(page: &mut Page, suffix: &str, comparison: &Comparison, top: usize) {
+    let Some(pipelines) = &comparison.pipelines else { return };
+    let shown = top.max(PIPELINES_SHOWN / 2);
+    for (side, unpaired) in [("base", &pipelines.only_base), ("change", &pipelines.only_change)] {
+        let row = |it: &PipelineFigures| vec![words(it), figure(it.compile_ms), shortened(&it.name)];
+        let title = format!("Pipelines only in the {side}{suffix}");
+        page.table(title, (&["words", "compile ms"], &["pipeline"]), unpaired.iter().take(shown).map(row));
+        page.remainder(unpaired.len(), shown);
+    }
+}
