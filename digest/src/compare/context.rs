@@ -7,13 +7,11 @@ use super::{SIDE_NAMES, Sides};
 use crate::{Capture, Warning};
 
 /// Variables that label a run or place its files, and those that choose the window, which is compared by itself.
-const IGNORED_VARIABLES: [&str; 11] = [
+const IGNORED_VARIABLES: [&str; 9] = [
     "FRAMETRACE",
     "FRAMETRACE_BUILD",
     "FRAMETRACE_DIR",
     "FRAMETRACE_FRAMES",
-    "FRAMETRACE_PIPELINES_DIR",
-    "FRAMETRACE_PIPELINES_MIN_WORDS",
     "FRAMETRACE_SECONDS",
     "APS5_TRACE_DIR",
     "APS5_TRACE_FRAMES",

@@ -16,9 +16,8 @@ fn range_name(name: &str) -> String {
     if name == frametrace_format::names::BATCH { "batch, outside these".to_owned() } else { shortened(name) }
 }
 
-fn counted(count: impl ToString, noun: &str) -> String {
-    let count = count.to_string();
-    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 pub(super) fn add_work(page: &mut Page, digest: &Digest, top: usize) {

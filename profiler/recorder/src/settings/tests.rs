@@ -60,6 +60,11 @@ fn a_bad_value_is_one_line_that_names_its_variable() {
         "FRAMETRACE_AB_FRAMES=30;FRAMETRACE_AB=x",
         "FRAMETRACE_AB_FRAMES=3:0;FRAMETRACE_AB=x",
         "FRAMETRACE_AB_FRAMES=18446744073709551615:1;FRAMETRACE_AB=x",
+        "FRAMETRACE_GPU_DEPTH=draws;FRAMETRACE=1",
+        "FRAMETRACE_FRAME_SUBMITS=0;FRAMETRACE=1",
+        "FRAMETRACE_FRAME_LABEL=end;FRAMETRACE_FRAME_SUBMITS=2;FRAMETRACE=1",
+        "FRAMETRACE_KEEP_WAIT_MASKS=yes;FRAMETRACE=1",
+        "FRAMETRACE_PIPELINES_MIN_WORDS=-1;FRAMETRACE=1",
         "APS5_TRACE_FRAMES=",
         "APS5_TRACE_SECONDS=0.5:1",
         "APS5_TRACE_SUMMARY_EVERY=31536001",
@@ -73,4 +78,11 @@ fn a_bad_value_is_one_line_that_names_its_variable() {
         let name = assignments.split('=').next().unwrap();
         assert!(message.starts_with(&format!("{name}=")) && !message.contains('\n'), "{assignments}: {message}");
     }
+}
+
+#[test]
+fn a_process_is_told_by_its_whole_file_name() {
+    let settings = parse("FRAMETRACE=1;FRAMETRACE_PROCESS=game.exe").unwrap().unwrap();
+    let paths = ["game.exe", "/opt/game.exe", r"Z:\games\game.exe", "endgame.exe", "game.exe/launcher"];
+    assert_eq!(paths.map(|path| settings.admits_process([path.into()])), [true, true, true, false, false]);
 }

@@ -193,3 +193,32 @@ fn either_clock_agrees_with_the_systems() {
     program.record("FRAMETRACE=1");
     program.record("FRAMETRACE=1 FRAMETRACE_CLOCK=system");
 }
+
+#[test]
+fn ranges_pipelines_and_counts_reach_the_trace_in_frames_that_the_settings_choose() {
+    use frametrace::gpu::{self, FrameCount, FrameSource, Pipeline, Range, RangeKind};
+
+    static DRAWS: FrameCount = FrameCount::new("draws");
+    let program = Program::new(|| {
+        let (queue, id) = (gpu::Queue::open("queue"), gpu::next_pipeline_id());
+        gpu::pipeline_created(&Pipeline { id, start_ns: frametrace::now_ns().cast_signed(), ..Pipeline::default() });
+        gpu::pipeline_named(id, "guest:7");
+        DRAWS.add(1000);
+        for draws in [10, 20, 60] {
+            gpu::frame(FrameSource::Submits);
+            let start_ns = frametrace::now_ns();
+            pause();
+            DRAWS.add(draws);
+            gpu::frame(FrameSource::Boundaries);
+            let pass = Range::new(RangeKind::Pass, "sky", start_ns, start_ns + 500_000);
+            queue.batch_with_ranges(gpu::next_batch_id(), start_ns, start_ns + 1_000_000, &[pass]);
+        }
+        gpu::frame(FrameSource::Submits);
+    });
+    assert!(program.record("FRAMETRACE=1 FRAMETRACE_PROCESS=another").traces.is_empty());
+    let files = program.record("FRAMETRACE=1 FRAMETRACE_FRAME_SUBMITS=1");
+    let summary = &files.summaries[0];
+    assert_eq!((&*summary.frame_source, summary.presents, summary.counts_per_frame["draws"]), ("submits", 3, 30.0));
+    assert_eq!(summary.top_gpu_ranges_ms_per_frame["pass: sky"], [0.5, 0.5]);
+    assert_eq!(files.trace().pipelines[0].guest_id.as_deref(), Some("7"));
+}
