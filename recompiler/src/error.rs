@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::decode::{Instruction, Opcode};
+use crate::decode::{DecodeError, Instruction, Opcode};
 
 /// The result of a phase.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -59,6 +59,12 @@ impl Error {
         Self { offset: self.offset.or(Some(offset)), ..self }
     }
 
+    /// Names the opcode of the instruction at its offset. `instructions` are in the order of their offsets.
+    pub(crate) fn in_code(self, instructions: &[Instruction]) -> Self {
+        let found = self.offset.and_then(|offset| instructions.binary_search_by_key(&offset, |it| it.offset).ok());
+        Self { opcode: self.opcode.or(found.map(|index| instructions[index].opcode)), ..self }
+    }
+
     /// Names the instruction, unless one is named already.
     pub(crate) fn of(self, instruction: &Instruction) -> Self {
         if self.offset.is_some() {
@@ -83,6 +89,15 @@ impl fmt::Display for Error {
             write!(out, " ({})", opcode.info().name)?;
         }
         write!(out, ": {}", self.message)
+    }
+}
+
+impl From<DecodeError> for Error {
+    fn from(error: DecodeError) -> Self {
+        Self {
+            opcode: error.opcode,
+            ..Self::invalid(format!("{:#010x}: {}", error.word, error.problem)).at(error.offset)
+        }
     }
 }
 

@@ -2,8 +2,14 @@
 
 pub mod decode;
 mod error;
+mod flow;
 pub mod ir;
+mod passes;
+mod pipeline;
 pub mod request;
 pub mod resources;
+mod spirv;
+mod translate;
 
 pub use error::{Error, ErrorKind, Result};
+pub use pipeline::{Module, compile, plan};

@@ -1,7 +1,6 @@
 //! Runs recompiled RDNA2 shaders on a Vulkan device, and checks them against their originals.
 
 pub mod gpu;
-mod pending;
 mod runner;
 pub mod tools;
 

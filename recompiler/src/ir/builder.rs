@@ -79,7 +79,7 @@ impl Builder {
                 marker
             }
             Op::Read(..) | Op::Write(..) if args[0] == Value::FALSE => self.undefined(ty),
-            Op::Read(..) | Op::Write(..) | Op::Barrier | Op::Param => self.append(op, ty, args),
+            Op::Read(..) | Op::Write(..) | Op::Barrier(_) | Op::Param => self.append(op, ty, args),
             Op::Phi if args[0] == args[1] => args[0],
             Op::Phi | Op::Exit => {
                 let kept = args.iter().position(|&arg| self.op(arg) != Op::Undefined).unwrap_or(0);

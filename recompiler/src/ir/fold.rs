@@ -8,7 +8,7 @@ const ONES: u64 = u32::MAX as u64;
 
 impl Builder {
     /// A simpler value that equals the node, if there is one.
-    pub(super) fn fold(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
+    pub(crate) fn fold(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
         match (op, args) {
             (Op::SELECT, &[condition, a, b]) => self.fold_select(ty, condition, a, b),
             (Op::Pure(Code::Core(S::Bitcast)), &[a]) => self.fold_bitcast(ty, a),
@@ -92,7 +92,7 @@ impl Builder {
             }
             _ => {
                 let [inner] = self.matches(a, S::Bitcast)?;
-                let is_pointer = |ty| matches!(self.interface.kind(ty), super::TypeKind::Pointer { .. });
+                let is_pointer = |ty| self.interface.kind(ty).is_handle();
                 (!is_pointer(ty) && !is_pointer(self.ty(inner))).then(|| self.bitcast(inner, ty))
             }
         }
@@ -177,7 +177,7 @@ impl Builder {
     fn fold_with_constant(&mut self, op: S, a: Value, constant: u32) -> Option<Value> {
         // Compilers keep a boolean in a register as 0 or 1, and compare to get it back.
         if let (S::IEqual | S::INotEqual, Some([condition, x, y])) = (op, self.matches(a, S::Select)) {
-            let [x, y] = [self.bits(x)?, self.bits(y)?].map(|bits| (bits == constant.into()) == (op == S::IEqual));
+            let [x, y] = [self.bits(x)?, self.bits(y)?].map(|bits| (bits == u64::from(constant)) == (op == S::IEqual));
             return Some(self.select(condition, self.bool(x), self.bool(y)));
         }
         let inner_op = self.op(a).core()?;

@@ -27,6 +27,6 @@ mod verify;
 
 pub use builder::Builder;
 pub use interface::{Decorated, Interface, Variable};
-pub use node::{Code, Function, Helper, LaneOp, Node, Op, Place, Space, Value};
+pub use node::{Code, Function, Helper, LaneOp, Meeting, Node, Op, Place, Space, Value};
 pub use types::{ImageType, Member, Type, TypeKind};
 pub use verify::verify;

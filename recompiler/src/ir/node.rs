@@ -52,6 +52,15 @@ pub enum Space {
     Lane,
 }
 
+/// Who waits at a barrier.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Meeting {
+    /// The workgroup.
+    Workgroup,
+    /// The subgroup that runs the wave.
+    Wave,
+}
+
 /// Where a lane stands in the guest's workgroup.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Place {
@@ -147,8 +156,8 @@ pub enum Op {
     Read(spirv::Op, Space),
     /// `(predicate, operands…)`: keeps its order, and is never dropped. Atomics and `OpKill` are writes.
     Write(spirv::Op, Space),
-    /// All waves of the workgroup meet, and see each other's writes.
-    Barrier,
+    /// Lanes wait for each other, and then see each other's writes.
+    Barrier(Meeting),
     /// `(low, high)`: the lane's own bit of a mask that is held as numbers.
     LaneBit,
     /// See [`LaneOp`].
@@ -161,7 +170,7 @@ pub enum Op {
     EndIf,
     /// `(from the first arm, from the second)`
     Phi,
-    /// Starts a loop.
+    /// `(EXEC on entry)`: starts a loop. The argument may be missing; it only guides the search for invariants.
     Loop,
     /// `(on entry, from the previous turn)`
     Param,

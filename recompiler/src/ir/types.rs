@@ -25,6 +25,13 @@ pub enum TypeKind {
     SampledImage(Type),
 }
 
+impl TypeKind {
+    /// Whether it is a pointer, an image or a sampler.
+    pub fn is_handle(&self) -> bool {
+        matches!(self, Self::Pointer { .. } | Self::Image(_) | Self::Sampler | Self::SampledImage(_))
+    }
+}
+
 /// A member of a struct.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Member {

@@ -8,11 +8,11 @@ use std::cell::RefCell;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use crate::pending::{Module, compile, plan};
 use anyhow::{Result, anyhow, ensure};
 use ash::vk;
 use rdna_recompiler::request::{Options, Request, Shader, Stage, Target};
 use rdna_recompiler::resources::{Dispatch, Resources};
+use rdna_recompiler::{Module, compile, plan};
 
 use self::bind::Resident;
 pub(crate) use self::bind::sampler;

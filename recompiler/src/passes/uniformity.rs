@@ -1,0 +1,112 @@
+//! Which values are the same in all lanes of a wave, or in all of a workgroup.
+
+use spirv::{BuiltIn, StorageClass};
+
+use super::Liveness;
+use crate::ir::{Function, Interface, LaneOp, Op, Place, Space, Value};
+
+/// The widest group whose members agree on a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Agreement {
+    Lane,
+    Wave,
+    Workgroup,
+}
+
+/// The agreement on each value. A bracket's markers have that of its condition.
+///
+/// A read's predicate is left out: where it is false the result is undefined, and may as well be everyone else's.
+pub struct Uniformity(Vec<Agreement>);
+
+impl Uniformity {
+    pub fn of(function: &Function, liveness: &Liveness, interface: &Interface) -> Self {
+        let mut this = Self(vec![Agreement::Workgroup; function.size()]);
+        let mut waiting = Vec::new();
+        for value in liveness.values() {
+            this.0[value.index()] = this.evaluate(function, liveness, interface, value);
+            if matches!(function.op(value), Op::Param | Op::Loop) {
+                waiting.push(value);
+            }
+        }
+        // Only loops carry disagreement backwards. A value drops at most twice, so following its users is linear.
+        if !waiting.is_empty() {
+            let users = Users::of(function, liveness);
+            while let Some(value) = waiting.pop() {
+                let agreement = this.evaluate(function, liveness, interface, value);
+                if agreement < this.0[value.index()] {
+                    this.0[value.index()] = agreement;
+                    waiting.extend(users.iter(value));
+                }
+            }
+        }
+        this
+    }
+
+    pub fn agreement(&self, value: Value) -> Agreement {
+        self.0[value.index()]
+    }
+
+    /// Whether the lanes of a wave agree on `value`.
+    pub fn is_uniform(&self, value: Value) -> bool {
+        self.agreement(value) >= Agreement::Wave
+    }
+
+    fn evaluate(&self, function: &Function, liveness: &Liveness, interface: &Interface, value: Value) -> Agreement {
+        let least =
+            |values: &[Value]| values.iter().map(|&it| self.agreement(it)).min().unwrap_or(Agreement::Workgroup);
+        let args = function.args(value);
+        let wave = if interface.threads() <= interface.wave_size { Agreement::Workgroup } else { Agreement::Wave };
+        match function.op(value) {
+            Op::Variable(index) => {
+                let variable = &interface.variables[index as usize];
+                match (variable.class, variable.built_in()) {
+                    (_, Some(BuiltIn::WorkgroupId | BuiltIn::NumWorkgroups)) => Agreement::Workgroup,
+                    (StorageClass::Input | StorageClass::Output | StorageClass::Private, _) => Agreement::Lane,
+                    _ => Agreement::Workgroup,
+                }
+            }
+            Op::Place(Place::Wave) => wave,
+            Op::Place(_) | Op::LaneBit | Op::Write(..) | Op::Quad(_) | Op::Read(_, Space::Lane) => Agreement::Lane,
+            Op::Read(..) => least(&args[1..]),
+            Op::Lanes(LaneOp::Any | LaneOp::Ballot(_) | LaneOp::First) => least(&args[..1]).max(wave),
+            Op::Lanes(LaneOp::Shuffle) if self.is_uniform(args[1]) => least(&args[..1]).max(wave),
+            Op::Lanes(_) => least(&args[..1]),
+            Op::Loop => least(&[liveness.closer(value)]),
+            Op::Else | Op::EndIf => least(&[liveness.opener(value)]),
+            Op::Phi => least(args).min(least(&[liveness.opener(value)])),
+            Op::Exit => least(args).min(least(&[liveness.closer(liveness.opener(value))])),
+            _ => least(args),
+        }
+    }
+}
+
+/// For each value, a linked list of the values whose agreement depends on it.
+struct Users {
+    first: Vec<u32>,
+    links: Vec<(Value, u32)>,
+}
+
+impl Users {
+    fn of(function: &Function, liveness: &Liveness) -> Self {
+        let mut users =
+            Self { first: vec![u32::MAX; function.size()], links: Vec::with_capacity(2 * liveness.values().len()) };
+        for value in liveness.values() {
+            let marker = match function.op(value) {
+                Op::Loop => Some(liveness.closer(value)),
+                Op::Else | Op::EndIf | Op::Phi => Some(liveness.opener(value)),
+                Op::Exit => Some(liveness.closer(liveness.opener(value))),
+                _ => None,
+            };
+            for used in function.args(value).iter().copied().chain(marker) {
+                let next = std::mem::replace(&mut users.first[used.index()], users.links.len() as u32);
+                users.links.push((value, next));
+            }
+        }
+        users
+    }
+
+    fn iter(&self, value: Value) -> impl Iterator<Item = Value> {
+        let link = |index: u32| self.links.get(index as usize);
+        std::iter::successors(link(self.first[value.index()]), move |&&(_, next)| link(next)).map(|&(user, _)| user)
+    }
+}

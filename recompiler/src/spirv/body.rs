@@ -1,0 +1,266 @@
+//! Writes functions. Their predicates, places and lane operations have been lowered already.
+
+use smallvec::{SmallVec, smallvec};
+use spirv::{Decoration, MemorySemantics, Op as S, Scope};
+
+use super::module::{GLSL_SET, MAIN, Writer, put};
+use crate::ir::{Builder, Code, Function, Helper, Meeting, Op, Space, Type, Value};
+use crate::passes::Liveness;
+use crate::{Error, Result};
+
+type Operands = SmallVec<[u32; 12]>;
+
+impl Writer {
+    /// Writes the entry point, and every helper that it calls.
+    pub fn write(&mut self, main: &Function) -> Result<()> {
+        self.code.reserve(main.size() * 5);
+        self.function(main, MAIN, &[], None)?;
+        let mut written = 0;
+        while let Some(&(helper, variant, id)) = self.helpers.get(written) {
+            let mut builder = Builder::new(std::mem::take(&mut self.interface), 256);
+            let argument = |(index, &ty)| builder.add(Op::Argument(index), ty, &[]);
+            let arguments: Vec<Value> = (0..).zip(helper.parameters).map(argument).collect();
+            let result = (helper.build)(&mut builder, variant, &arguments);
+            let function;
+            (function, self.interface) = builder.finish();
+            self.function(&function, id, &arguments, Some(result))?;
+            written += 1;
+        }
+        Ok(())
+    }
+
+    fn helper_id(&mut self, helper: &'static Helper, variant: u32) -> u32 {
+        let known = self.helpers.iter().find(|&&(other, its_variant, _)| its_variant == variant && other == helper);
+        known.map(|&(_, _, id)| id).unwrap_or_else(|| {
+            let id = self.new_id();
+            self.helpers.push((helper, variant, id));
+            id
+        })
+    }
+
+    fn function(&mut self, function: &Function, id: u32, arguments: &[Value], result: Option<Value>) -> Result<()> {
+        let types = [result.map_or(Type::VOID, |result| function.ty(result))].into_iter();
+        let types = types.chain(arguments.iter().map(|&argument| function.ty(argument)));
+        let signature: Vec<u32> = types.map(|ty| self.type_id(ty)).collect();
+        let function_type = self.declare(S::TypeFunction, 0, &signature);
+        put(&mut self.code, S::Function, &[signature[0], id, 0, function_type]);
+        let mut ids = vec![0; function.size()];
+        for (argument, &ty) in arguments.iter().zip(&signature[1..]) {
+            ids[argument.index()] = self.new_id();
+            put(&mut self.code, S::FunctionParameter, &[ty, ids[argument.index()]]);
+        }
+        let writes_device = function.values().any(|value| matches!(function.op(value), Op::Write(_, Space::Device)));
+        let mut body =
+            Body { writer: self, function, ids, block: 0, open: Vec::new(), arm_ends: [0; 2], writes_device };
+        body.start_new_block();
+        let liveness = Liveness::with_root(function, result);
+        for value in liveness.values() {
+            body.node(value, &liveness).map_err(|error| error.at(function.node(value).offset))?;
+        }
+        match result.map(|result| body.id(result)) {
+            Some(result) => put(&mut self.code, S::ReturnValue, &[result]),
+            None => put(&mut self.code, S::Return, &[]),
+        }
+        put(&mut self.code, S::FunctionEnd, &[]);
+        Ok(())
+    }
+}
+
+enum Open {
+    /// `second` is the label of the second arm, which is `merge` if that is empty.
+    Branch { merge: u32, second: u32, ends: [u32; 2] },
+    /// `params` has each parameter, and where its next value is to be filled in.
+    Loop { entry: u32, header: u32, latch: u32, merge: u32, params: Vec<(Value, usize)>, has_body: bool },
+}
+
+struct Body<'a> {
+    writer: &'a mut Writer,
+    function: &'a Function,
+    ids: Vec<u32>,
+    block: u32,
+    open: Vec<Open>,
+    /// The last blocks of the arms of the branch that has just ended.
+    arm_ends: [u32; 2],
+    writes_device: bool,
+}
+
+impl Body<'_> {
+    fn put(&mut self, op: S, operands: &[u32]) {
+        put(&mut self.writer.code, op, operands);
+    }
+
+    fn start_block(&mut self, label: u32) {
+        self.put(S::Label, &[label]);
+        self.block = label;
+    }
+
+    fn start_new_block(&mut self) {
+        let label = self.writer.new_id();
+        self.start_block(label);
+    }
+
+    fn go_to(&mut self, target: u32, next: u32) {
+        self.put(S::Branch, &[target]);
+        self.start_block(next);
+    }
+
+    /// The word that stands for `value` in an instruction.
+    fn id(&mut self, value: Value) -> u32 {
+        if self.ids[value.index()] != 0 {
+            return self.ids[value.index()];
+        }
+        let ty = self.function.ty(value);
+        let id = match self.function.op(value) {
+            Op::Literal(word) => return word,
+            Op::Constant(bits) => self.writer.constant(ty, bits),
+            Op::Variable(index) => self.writer.variable(index as usize, ty),
+            op @ (Op::Undefined | Op::Composite) => {
+                let mut operands: Operands = smallvec![self.writer.type_id(ty)];
+                operands.extend(self.function.args(value).iter().map(|&element| self.id(element)));
+                self.writer.declare(if op == Op::Undefined { S::Undef } else { S::ConstantComposite }, 1, &operands)
+            }
+            // A sampled image must be made in the block that uses it.
+            _ => return self.instruction(value, S::SampledImage, &[], self.function.args(value)),
+        };
+        self.ids[value.index()] = id;
+        id
+    }
+
+    fn instruction(&mut self, value: Value, op: S, head: &[u32], args: &[Value]) -> u32 {
+        let (ty, mut id) = (self.function.ty(value), 0);
+        let mut operands = Operands::new();
+        if ty != Type::VOID {
+            id = self.writer.new_id();
+            operands.extend_from_slice(&[self.writer.type_id(ty), id]);
+        }
+        operands.extend_from_slice(head);
+        args.iter().for_each(|&arg| operands.push(self.id(arg)));
+        self.put(op, &operands);
+        match self.function.op(value) {
+            Op::Exact(_) => self.writer.exact.push(id),
+            Op::NonUniform(_) => self.writer.decorate(S::Decorate, &[id], (Decoration::NonUniform, None)),
+            _ => {}
+        }
+        id
+    }
+
+    fn node(&mut self, value: Value, liveness: &Liveness) -> Result<()> {
+        let (op, args) = (self.function.op(value), self.function.args(value));
+        if op.is_global() {
+            return Ok(());
+        }
+        if op != Op::Param {
+            self.end_loop_header();
+        }
+        self.ids[value.index()] = match op {
+            Op::Pure(code) | Op::Exact(code) | Op::NonUniform(code) | Op::Quad(code) => match code {
+                Code::Core(S::SampledImage) => 0,
+                Code::Core(op) => self.instruction(value, op, &[], args),
+                Code::Glsl(op) => self.instruction(value, S::ExtInst, &[GLSL_SET, op as u32], args),
+            },
+            Op::Call(helper, variant) => {
+                let callee = self.writer.helper_id(helper, variant);
+                self.instruction(value, S::FunctionCall, &[callee], args)
+            }
+            Op::Read(op, _) | Op::Write(op, _) if args[0] == Value::TRUE => {
+                let id = self.instruction(value, op, &[], &args[1..]);
+                if matches!(op, S::Kill | S::TerminateInvocation) {
+                    self.start_new_block();
+                }
+                id
+            }
+            Op::Barrier(meeting) => {
+                self.barrier(meeting);
+                0
+            }
+            Op::Exit => self.id(args[0]),
+            Op::Phi => {
+                let head = [self.id(args[0]), self.arm_ends[0], self.id(args[1]), self.arm_ends[1]];
+                self.instruction(value, S::Phi, &head, &[])
+            }
+            Op::Param => self.param(value),
+            _ if op.is_bracket() => {
+                self.bracket(value, liveness);
+                0
+            }
+            _ => return Err(Error::internal(format!("{op:?} was not lowered"))),
+        };
+        Ok(())
+    }
+
+    fn barrier(&mut self, meeting: Meeting) {
+        let scope = if meeting == Meeting::Workgroup { Scope::Workgroup } else { Scope::Subgroup };
+        let mut memory = MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::WORKGROUP_MEMORY;
+        if self.writes_device {
+            memory |= MemorySemantics::UNIFORM_MEMORY | MemorySemantics::IMAGE_MEMORY;
+        }
+        let operands =
+            [scope as u32, scope as u32, memory.bits()].map(|word| self.writer.constant(Type::U32, word.into()));
+        self.put(S::ControlBarrier, &operands);
+    }
+
+    fn param(&mut self, value: Value) -> u32 {
+        let initial = self.id(self.function.args(value)[0]);
+        let Some(Open::Loop { entry, latch, params, .. }) = self.open.last_mut() else { return initial };
+        let head = [initial, *entry, 0, *latch];
+        params.push((value, self.writer.code.len() + 5));
+        self.instruction(value, S::Phi, &head, &[])
+    }
+
+    fn end_loop_header(&mut self) {
+        if let Some(Open::Loop { latch, merge, has_body: has_body @ false, .. }) = self.open.last_mut() {
+            *has_body = true;
+            put(&mut self.writer.code, S::LoopMerge, &[*merge, *latch, 0]);
+            let body = self.writer.new_id();
+            self.go_to(body, body);
+        }
+    }
+
+    fn bracket(&mut self, value: Value, liveness: &Liveness) {
+        let (op, args) = (self.function.op(value), self.function.args(value));
+        match op {
+            Op::If => {
+                let [condition, first, merge] = [self.id(args[0]), self.writer.new_id(), self.writer.new_id()];
+                let second = if liveness.has_second_arm(value) { self.writer.new_id() } else { merge };
+                self.open.push(Open::Branch { merge, second, ends: [self.block; 2] });
+                self.put(S::SelectionMerge, &[merge, 0]);
+                self.put(S::BranchConditional, &[condition, first, second]);
+                return self.start_block(first);
+            }
+            Op::Loop => {
+                let [header, latch, merge] = [(); 3].map(|()| self.writer.new_id());
+                self.open.push(Open::Loop {
+                    entry: self.block,
+                    header,
+                    latch,
+                    merge,
+                    params: Vec::new(),
+                    has_body: false,
+                });
+                return self.go_to(header, header);
+            }
+            _ => {}
+        }
+        match self.open.pop() {
+            Some(Open::Branch { merge, second, ends }) if op == Op::Else => {
+                self.open.push(Open::Branch { merge, second, ends: [self.block, ends[1]] });
+                self.go_to(merge, second);
+            }
+            Some(Open::Branch { merge, second, ends }) if second == merge => self.arm_ends = ends,
+            Some(Open::Branch { merge, ends, .. }) => {
+                self.arm_ends = [ends[0], self.block];
+                self.go_to(merge, merge);
+            }
+            Some(Open::Loop { header, latch, merge, params, .. }) => {
+                for (param, position) in params {
+                    self.writer.code[position] = self.id(self.function.args(param)[1]);
+                }
+                let again = self.id(args[0]);
+                self.go_to(latch, latch);
+                self.put(S::BranchConditional, &[again, header, merge]);
+                self.start_block(merge);
+            }
+            None => {}
+        }
+    }
+}
