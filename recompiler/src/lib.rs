@@ -1,5 +1,6 @@
 //! Recompiles AMD RDNA2 shaders to SPIR-V.
 
+pub mod cache;
 pub mod decode;
 mod error;
 mod flow;
