@@ -1,18 +1,20 @@
 //! Devices.
 
 use std::ffi::c_void;
-use std::sync::atomic::{AtomicU8, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU8, Ordering};
 use std::sync::{Arc, Mutex};
 
-use ash::vk;
+use ash::{khr, vk};
 
-use crate::chain::{Copies, find};
+use crate::boundaries::hide_from_device;
+use crate::chain::{Copies, array, find};
+use crate::commands::{CommandPools, Views};
 use crate::dispatch::{Functions, Key, Registry};
 use crate::extensions::{Extras, Hardware};
 use crate::frames;
 use crate::guard::{contained, while_recording};
-use crate::hooks::{Next, objects};
-use crate::instance::INSTANCES;
+use crate::hooks::{Allocations, Next, commands, objects};
+use crate::instance::{INSTANCES, Instance, lists};
 use crate::signals::Signals;
 use crate::timing::{Gpu, Timing};
 
@@ -30,11 +32,19 @@ pub struct DeviceLink {
     pub set_loader_data: Option<SetLoaderData>,
 }
 
+/// Aligned so that draws, which read it, share no cache line with its reference counts.
+#[repr(align(64))]
 pub struct Device {
     pub key: Key,
     pub functions: Functions,
     pub next: Next,
     pub next_of_objects: objects::Next,
+    pub next_of_work: commands::work::Next,
+    pub next_of_scopes: commands::scopes::Next,
+    pub command_pools: CommandPools,
+    pub has_debug_utils: bool,
+    /// Whether the program uses frame boundaries, and the driver does not know them.
+    pub hides_boundaries: bool,
     /// `None` if calls only pass through.
     pub recorded: Option<Recorded>,
 }
@@ -44,6 +54,10 @@ pub struct Recorded {
     pub timing: Arc<Timing>,
     pub signals: Mutex<Signals>,
     pub objects: objects::Objects,
+    pub views: Views,
+    pub allocations: Allocations,
+    /// Whether the device has a command that may do work and that we do not hook.
+    pub has_unhooked_work: AtomicBool,
 }
 
 /// The grounds for naming a device as the trace's GPU, weakest first. Programs also create devices just to probe them.
@@ -55,6 +69,38 @@ pub enum Role {
 }
 
 impl Recorded {
+    unsafe fn new(
+        instance: &Instance,
+        info: &vk::DeviceCreateInfo,
+        (handle, functions, link): (vk::Device, &Functions, DeviceLink),
+        (hardware, extras): (Hardware, Extras),
+    ) -> Self {
+        // SAFETY: the device was created with `info` and `extras`.
+        unsafe {
+            let (api_version, has_feedback) = (instance.api_version, extras.has_feedback);
+            let objects =
+                objects::Objects::new(&objects::Setup { info, api_version, has_feedback, device: &hardware.name });
+            let group = find::<vk::DeviceGroupDeviceCreateInfo>(info.p_next);
+            let extensions = array(info.pp_enabled_extension_names, info.enabled_extension_count);
+            let gpu = Gpu {
+                api: ash::Device::load_with(|name| functions.address(name), handle),
+                hardware,
+                is_group: group.is_some_and(|group| group.physical_device_count > 1),
+                has_performance_queries: lists(extensions, khr::performance_query::NAME),
+                set_loader_data: link.set_loader_data,
+                calibrate: extras.calibrate.and_then(|name| functions.typed(name)),
+                host_reset: extras.host_reset.and_then(|name| functions.typed(name)),
+                wait_semaphores: extras.wait_semaphores.and_then(|name| functions.typed(name)),
+                is_lost: false.into(),
+            };
+            let (signals, views, allocations, has_unhooked_work) = Default::default();
+            let recorded =
+                Self { timing: Arc::new(Timing::new(gpu)), signals, objects, views, allocations, has_unhooked_work };
+            recorded.describe(Role::Created);
+            recorded
+        }
+    }
+
     pub fn describe(&self, role: Role) {
         static STRONGEST: AtomicU8 = AtomicU8::new(Role::Created as u8);
         if STRONGEST.fetch_max(role as u8, Ordering::Relaxed) <= role as u8 {
@@ -107,16 +153,18 @@ pub unsafe fn create_device(
             return vk::Result::ERROR_INITIALIZATION_FAILED;
         };
         let mut copies = Copies::default();
+        // One for each attempt, since the layers below use up the loader's links in a copied chain.
+        let [first, second] = [(); 2].map(|()| hide_from_device(&instance, physical, info, &mut copies));
         let plan = || {
             let hardware = Hardware::query(&instance, physical);
-            let extended = hardware.extend(info, &mut copies);
+            let extended = hardware.extend(first.as_ref().unwrap_or(info), &mut copies);
             (hardware, extended)
         };
         let (hardware, extended) = instance.is_hooked.then(|| while_recording(plan)).flatten().unzip();
 
         let extras = match extended {
             Some((extended, extras)) if call_down(instance.api.handle(), &extended) == vk::Result::SUCCESS => extras,
-            _ => match call_down(instance.api.handle(), info) {
+            _ => match call_down(instance.api.handle(), second.as_ref().unwrap_or(info)) {
                 vk::Result::SUCCESS => Extras::default(),
                 failure => return failure,
             },
@@ -125,26 +173,7 @@ pub unsafe fn create_device(
         let handle = *created;
         let functions = Functions::new(move |name| (link.next)(handle, name.as_ptr()));
         let recorded = hardware.and_then(|hardware| {
-            contained(|| {
-                let group = find::<vk::DeviceGroupDeviceCreateInfo>(info.p_next);
-                let gpu = Gpu {
-                    api: ash::Device::load_with(|name| functions.address(name), handle),
-                    hardware,
-                    is_group: group.is_some_and(|group| group.physical_device_count > 1),
-                    set_loader_data: link.set_loader_data,
-                    calibrate: extras.calibrate.and_then(|name| functions.typed(name)),
-                    host_reset: extras.host_reset.and_then(|name| functions.typed(name)),
-                    wait_semaphores: extras.wait_semaphores.and_then(|name| functions.typed(name)),
-                    is_lost: false.into(),
-                };
-                let recorded = Recorded {
-                    timing: Arc::new(Timing::new(gpu)),
-                    signals: Mutex::default(),
-                    objects: objects::Objects::default(),
-                };
-                recorded.describe(Role::Created);
-                recorded
-            })
+            contained(|| Recorded::new(&instance, info, (handle, &functions, link), (hardware, extras)))
         });
         if let Some(key) = Key::of(handle) {
             DEVICES.insert(
@@ -153,6 +182,11 @@ pub unsafe fn create_device(
                     key,
                     next: Next::load(&functions),
                     next_of_objects: objects::Next::load(&functions),
+                    next_of_work: commands::work::Next::load(&functions),
+                    next_of_scopes: commands::scopes::Next::load(&functions),
+                    command_pools: CommandPools::default(),
+                    has_debug_utils: instance.has_debug_utils,
+                    hides_boundaries: first.is_some(),
                     functions,
                     recorded,
                 },
@@ -167,6 +201,8 @@ pub unsafe extern "system" fn destroy_device(handle: vk::Device, allocator: *con
     unsafe {
         let Some(device) = Key::of(handle).and_then(|key| DEVICES.remove(key)) else { return };
         device.record(|_| frames::pacer().forget(|swapchain| swapchain.device == device.key));
+        device.record(|recorded| recorded.allocations.free_all());
+        contained(|| device.command_pools.destroy(None));
         if let Some(recorded) = &device.recorded {
             contained(|| recorded.timing.destroy());
         }

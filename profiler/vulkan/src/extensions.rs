@@ -13,6 +13,8 @@ pub struct Extras {
     pub calibrate: Option<&'static CStr>,
     pub host_reset: Option<&'static CStr>,
     pub wait_semaphores: Option<&'static CStr>,
+    /// Whether pipeline creation gives feedback.
+    pub has_feedback: bool,
 }
 
 /// A physical device, as it describes itself.
@@ -23,10 +25,13 @@ pub struct Hardware {
     pub is_software: bool,
     pub ns_per_tick: f64,
     pub families: Vec<vk::QueueFamilyProperties>,
+    /// On a software driver, a bit for each type of memory that the host can map and need not invalidate.
+    pub coherent_memory_types: u32,
     /// The extension that pairs the GPU's clock with `CLOCK_MONOTONIC`, and its function.
     calibration: Option<(&'static CStr, &'static CStr)>,
     has_host_reset: bool,
     has_timelines: bool,
+    has_feedback: bool,
 }
 
 /// Whether a family's command buffers may reset queries. The others need the host to.
@@ -71,10 +76,18 @@ impl Hardware {
                 offers(extension)
                     && instance.functions.typed(list_domains).is_some_and(|list| has_our_domains(list, physical))
             });
+            let is_software = properties.device_type == vk::PhysicalDeviceType::CPU;
+            let memory = is_software.then(|| instance.api.get_physical_device_memory_properties(physical));
+            let coherent = vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
+            let types = memory.iter().flat_map(|memory| memory.memory_types_as_slice().iter().enumerate());
             Self {
+                coherent_memory_types: types
+                    .map(|(index, it)| u32::from(it.property_flags.contains(coherent)) << index)
+                    .sum(),
+                has_feedback: offers(ext::pipeline_creation_feedback::NAME),
                 name: text(properties.device_name_as_c_str()),
                 driver,
-                is_software: properties.device_type == vk::PhysicalDeviceType::CPU,
+                is_software,
                 ns_per_tick: properties.limits.timestamp_period.into(),
                 families: instance.api.get_physical_device_queue_family_properties(physical),
                 calibration: calibration.map(|[extension, _, function]| (extension, function)),
@@ -98,12 +111,11 @@ impl Hardware {
         let mut wanted = Vec::from_iter(self.calibration.map(|(extension, _)| extension));
         // SAFETY: `info` is valid.
         unsafe {
-            let needs_host_reset = array(info.p_queue_create_infos, info.queue_create_info_count)
-                .iter()
-                .filter_map(|queues| self.families.get(queues.queue_family_index as usize))
-                .any(|family| family.timestamp_valid_bits > 0 && !can_reset_queries(family));
-            if needs_host_reset
-                && self.has_host_reset
+            if self.has_feedback {
+                wanted.push(ext::pipeline_creation_feedback::NAME);
+                extras.has_feedback = true;
+            }
+            if self.has_host_reset
                 && let Some(chain) = with_host_reset(extended.p_next, copies)
             {
                 extended.p_next = chain;

@@ -1,5 +1,8 @@
-//! Chooses the one window whose presents end frames. A window is a swapchain and those that replace it.
+//! What ends frames: a label, a count of submits, or the presents of one window.
+//! A window is a swapchain and those that replace it.
 
+use std::ffi::CStr;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard};
 
 use ash::vk;
@@ -11,6 +14,17 @@ use crate::guard::lock;
 const SILENCE_NS: u64 = 1_000_000_000;
 /// ...if it presented this often meanwhile. A hitch stops all windows, and so changes nothing.
 const RIVAL_PRESENTS: u32 = 10;
+
+pub fn is_frame_label(name: &CStr) -> bool {
+    frametrace::gpu::settings().frame_label.as_ref().is_some_and(|label| label.as_bytes() == name.to_bytes())
+}
+
+/// Counts a submit call, and says whether it is the last of a frame that is a number of them long.
+pub fn is_last_submit() -> bool {
+    static SUBMITS: AtomicU64 = AtomicU64::new(0);
+    let every = frametrace::gpu::settings().frame_submits;
+    every.is_some_and(|every| (SUBMITS.fetch_add(1, Ordering::Relaxed) + 1).is_multiple_of(every.get()))
+}
 
 pub fn pacer() -> MutexGuard<'static, Pacer<Swapchain>> {
     static PACER: Mutex<Pacer<Swapchain>> = Mutex::new(Pacer::new());

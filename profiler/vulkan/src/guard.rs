@@ -7,12 +7,20 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 static HAS_PANICKED: AtomicBool = AtomicBool::new(false);
 
 /// Does work that the program can do without. A panic ends all such work instead of aborting the process.
+#[inline(always)]
 pub fn contained<T>(work: impl FnOnce() -> T) -> Option<T> {
     let outcome = catch_unwind(AssertUnwindSafe(work)).ok();
-    if outcome.is_none() && !HAS_PANICKED.swap(true, Ordering::Relaxed) {
-        let _ = catch_unwind(|| frametrace::note("The Vulkan hooks met an internal error and stopped recording."));
+    if outcome.is_none() {
+        stop_recording();
     }
     outcome
+}
+
+#[cold]
+fn stop_recording() {
+    if !HAS_PANICKED.swap(true, Ordering::Relaxed) {
+        let _ = catch_unwind(|| frametrace::note("The Vulkan hooks met an internal error and stopped recording."));
+    }
 }
 
 pub fn has_panicked() -> bool {

@@ -2,7 +2,7 @@
 
 use std::ffi::{CStr, c_char};
 
-use ash::{khr, vk};
+use ash::{ext, khr, vk};
 
 use crate::chain::array;
 use crate::dispatch::{Functions, Key, Registry};
@@ -15,6 +15,11 @@ pub struct Instance {
     pub api: ash::Instance,
     /// False if nothing is being recorded, or another copy of the hooks does the timing.
     pub is_hooked: bool,
+    /// The version that the program asked for.
+    pub api_version: u32,
+    pub has_debug_utils: bool,
+    /// By the core name and the extension's. Once the instance exists, the loader would answer with our own hooks.
+    pub features2: [Option<vk::PFN_vkGetPhysicalDeviceFeatures2>; 2],
     /// Present if the instance has the extended queries, which the device extensions that we use depend on.
     pub properties2: Option<vk::PFN_vkGetPhysicalDeviceProperties2>,
 }
@@ -62,7 +67,12 @@ pub unsafe fn create_instance(
         };
         let api = ash::Instance::load_with(|name| functions.address(name), handle);
         if let Some(key) = Key::of(handle) {
-            INSTANCES.insert(key, Instance { functions, api, is_hooked, properties2 });
+            let has_debug_utils = lists(extensions, ext::debug_utils::NAME);
+            let features2 =
+                [c"vkGetPhysicalDeviceFeatures2", c"vkGetPhysicalDeviceFeatures2KHR"].map(|name| functions.typed(name));
+            let instance =
+                Instance { functions, api, is_hooked, api_version: version, has_debug_utils, features2, properties2 };
+            INSTANCES.insert(key, instance);
         }
     }
     result

@@ -1,13 +1,16 @@
-//! Vulkan hooks that time every submitted batch on the GPU, mark frames, and record blocking calls as spans.
+//! Vulkan hooks that time batches, passes, labels and pipelines on the GPU, count work, mark frames, and record
+//! blocking calls as spans.
 //!
 //! The hooks know nothing of the loader. Whoever stands between the program and the driver creates instances and
 //! devices through [`create_instance`] and [`create_device`], and answers look-ups with [`instance_proc_addr`].
 //!
 //! Three rules hold throughout. A program's call goes down exactly once and gets the driver's result, even if our own
 //! code panics. Nothing waits for the GPU on a program's thread before `vkDestroyDevice`. No lock but a queue's own is
-//! held across a call down.
+//! held across a call down that can block.
 
+mod boundaries;
 mod chain;
+mod commands;
 mod device;
 mod dispatch;
 mod extensions;

@@ -17,7 +17,7 @@ const FILL_BYTES: u64 = 16 << 20;
 const CLOCK_ERROR_US: f64 = 20.0;
 
 /// Records with the validation layer below ours, which must find nothing.
-fn record(flags: &[&str], program: impl FnOnce()) -> Trace {
+pub fn record(flags: &[&str], program: impl FnOnce()) -> Trace {
     let program = as_own_process(program);
     let sandbox = Sandbox::new();
     let printed = succeed(validated(program(sandbox.trace_record(flags).env("FRAMETRACE_FOLD_US", "0"))));

@@ -1,39 +1,45 @@
 //! The layer above a mock driver: exactly what goes down, and the hardware and failures that lavapipe lacks.
 
 use std::collections::BTreeMap;
-use std::ffi::c_void;
+use std::ffi::{c_char, c_void};
 use std::ptr::null;
 
 use ash::vk::{self, Handle as _};
 
-use crate::mock_driver::{GRAPHICS, TRANSFER, WITHOUT_TIMESTAMPS, WORK_NS, create_device, driver};
-use crate::sandbox::{Sandbox, as_own_process, succeed};
+use crate::mock_driver::{GRAPHICS, Instance, TRANSFER, WITHOUT_TIMESTAMPS, WORK_NS, create_device, driver};
+use crate::mock_gpu::Command;
+use crate::sandbox::{Sandbox, as_own_process, eventually, succeed};
 use crate::trace::Trace;
 
 const ALL_COMMANDS: u64 = vk::PipelineStageFlags2::ALL_COMMANDS.as_raw();
 
-struct Program {
-    device: ash::Device,
-    queues: [vk::Queue; 3],
+pub struct Program {
+    pub instance: Instance,
+    pub device: ash::Device,
+    pub queues: [vk::Queue; 3],
     work: [vk::CommandBuffer; 1],
 }
 
 impl Program {
-    fn new(features: *const c_void) -> Self {
-        let device = create_device(features);
-        let queues = [0, 1, 2].map(|family| unsafe { device.get_device_queue(family, 0) });
-        Self { device, queues, work: [vk::CommandBuffer::from_raw(1)] }
+    pub fn new(features: *const c_void) -> Self {
+        Self::with_extensions(features, &[])
     }
 
-    fn batch(&self) -> vk::SubmitInfo<'_> {
+    pub fn with_extensions(features: *const c_void, extensions: &[*const c_char]) -> Self {
+        let (instance, device) = create_device(features, extensions);
+        let queues = [0, 1, 2].map(|family| unsafe { device.get_device_queue(family, 0) });
+        Self { instance, device, queues, work: [vk::CommandBuffer::from_raw(1)] }
+    }
+
+    pub fn batch(&self) -> vk::SubmitInfo<'_> {
         vk::SubmitInfo::default().command_buffers(&self.work)
     }
 
-    fn submit(&self, family: u32, batch: vk::SubmitInfo) -> ash::prelude::VkResult<()> {
+    pub fn submit(&self, family: u32, batch: vk::SubmitInfo) -> ash::prelude::VkResult<()> {
         unsafe { self.device.queue_submit(self.queues[family as usize], &[batch], vk::Fence::null()) }
     }
 
-    fn run(&self, family: u32) {
+    pub fn run(&self, family: u32) {
         self.submit(family, self.batch()).unwrap();
     }
 }
@@ -45,15 +51,22 @@ impl Drop for Program {
 }
 
 /// Records `frame` as one frame, after which the layer must have destroyed all that it made.
-fn record(frame: impl FnOnce()) -> Trace {
-    let program = as_own_process(|| {
+pub fn record(frame: impl FnOnce()) -> Trace {
+    record_with(&[], || {
         frametrace::frame();
         frame();
         frametrace::frame();
+    })
+}
+
+/// Records a program that ends its own frames, with some settings.
+pub fn record_with(settings: &[(&str, &str)], program: impl FnOnce()) -> Trace {
+    let program = as_own_process(|| {
+        program();
         assert_eq!(driver().live_objects.len(), 0);
     });
     let sandbox = Sandbox::new();
-    succeed(program(sandbox.command("env").env("FRAMETRACE", "1")));
+    succeed(program(sandbox.command("env").env("FRAMETRACE", "1").envs(settings.iter().copied())));
     sandbox.only_trace()
 }
 
@@ -179,7 +192,7 @@ fn transfer_queues_are_reset_from_the_host_without_touching_the_programs_feature
             (0..100).for_each(|_| program.run(TRANSFER));
         }
         assert_eq!(unsafe { (&raw const core.host_query_reset).read_volatile() }, vk::FALSE);
-        assert!(driver().stamp_buffers.values().all(|recording| recording.resets.is_none()));
+        assert!(driver().commands.values().flatten().all(|command| matches!(command, Command::Stamp(..))));
     });
     trace.assert_complete(1);
     assert_timed(&trace, 200);
@@ -277,20 +290,36 @@ fn a_forked_child_passes_through_and_exits() {
 }
 
 #[test]
-fn frame_boundaries_end_frames_without_a_swapchain() {
-    let program = as_own_process(|| {
-        let program = Program::new(null());
-        for flags in [vk::FrameBoundaryFlagsEXT::empty(), vk::FrameBoundaryFlagsEXT::FRAME_END].repeat(6) {
-            program
-                .submit(GRAPHICS, program.batch().push_next(&mut vk::FrameBoundaryEXT::default().flags(flags)))
-                .unwrap();
-        }
+fn a_switch_keeps_the_wait_masks_and_the_trace_says_so() {
+    let trace = record_with(&[("FRAMETRACE_KEEP_WAIT_MASKS", "1")], || {
+        frametrace::frame();
+        let (program, masks) = (Program::new(null()), [vk::PipelineStageFlags::COLOR_ATTACHMENT_OUTPUT]);
+        let semaphores = [vk::Semaphore::from_raw(8)];
+        program.submit(GRAPHICS, program.batch().wait_semaphores(&semaphores).wait_dst_stage_mask(&masks)).unwrap();
+        assert_eq!(driver().batches[0].wait_masks, [u64::from(masks[0].as_raw())]);
+        drop(program);
+        frametrace::frame();
     });
-    let sandbox = Sandbox::new();
-    succeed(program(sandbox.command("env").env("FRAMETRACE", "1")));
-    let trace = sandbox.only_trace();
-    trace.assert_complete(5);
-    assert_eq!([&trace.summary()["frame_source"], &trace.summary()["gpu"]], ["frame boundaries", "mock"]);
+    assert_timed(&trace, 1);
+    assert!(trace.notes().contains("wait masks were kept"));
+}
+
+#[test]
+fn a_batch_is_reported_without_a_mark_and_its_slot_is_reused_after_one() {
+    let trace = record(|| {
+        let program = Program::new(null());
+        program.run(GRAPHICS);
+        assert!(driver().timelines.is_empty());
+        assert!(eventually(|| driver().queries.reads > 0));
+        let mut submits = 1;
+        while driver().stamp_buffers.len() == 2 * submits {
+            std::thread::sleep(std::time::Duration::from_millis(2));
+            program.run(GRAPHICS);
+            submits += 1;
+        }
+        assert_eq!(Vec::from_iter(driver().timelines.values().copied()), [submits as u64 / 16]);
+    });
+    trace.assert_complete(1);
 }
 
 #[test]

@@ -9,10 +9,12 @@ use std::sync::{LazyLock, Mutex, MutexGuard};
 use ash::vk::{self, Handle};
 use frametrace_layer::loader::{CreateInfo, LAYER_LINK_INFO, LOADER_DATA_CALLBACK, Link, Negotiation};
 
+use crate::mock_gpu::{Command, Execution, Pass, Queries};
+
 pub const GRAPHICS: u32 = 0;
 pub const TRANSFER: u32 = 1;
 pub const WITHOUT_TIMESTAMPS: u32 = 2;
-/// How long each of the program's command buffers runs.
+/// How long a draw, a dispatch, a copy or a command buffer that was never recorded runs.
 pub const WORK_NS: u64 = 300_000;
 const VALID_BITS: u32 = 36;
 const NS_PER_TICK: u64 = 4;
@@ -25,6 +27,7 @@ pub struct Received {
     pub wait_masks: Vec<u64>,
     pub device_masks: Vec<u32>,
     pub timeline_values: Vec<(u64, u64)>,
+    pub has_boundary: bool,
 }
 
 #[derive(Default)]
@@ -44,21 +47,19 @@ pub struct Driver {
     pub extensions: Vec<String>,
     pub has_host_reset: bool,
     pub live_objects: BTreeSet<u64>,
-    pub stamp_buffers: BTreeMap<u64, Recording>,
+    /// The layer's command buffers: those that were given the loader's data.
+    pub stamp_buffers: BTreeSet<u64>,
+    pub commands: BTreeMap<u64, Vec<Command>>,
+    /// Offers a command that the layer does not know.
+    pub has_future_command: bool,
+    /// How many structures of `VK_EXT_frame_boundary`, which this driver lacks, have reached it.
+    pub boundary_structures: usize,
+    pub queries: Queries,
     has_timelines: bool,
-    timelines: BTreeMap<u64, u64>,
+    pub timelines: BTreeMap<u64, u64>,
     handles: u64,
     tick_offset: u64,
     signalled: BTreeSet<vk::Fence>,
-    /// By pool and index. Absent until first reset.
-    queries: BTreeMap<(u64, u32), Option<u64>>,
-}
-
-#[derive(Clone, Copy, Default)]
-pub struct Recording {
-    pub resets: Option<(u64, u32, u32)>,
-    writes: (u64, u32),
-    has_loader_data: bool,
 }
 
 pub fn driver() -> MutexGuard<'static, Driver> {
@@ -78,16 +79,25 @@ impl Driver {
         1000 + self.handles
     }
 
-    fn ticks(&self, ns: u64) -> u64 {
+    pub fn ticks(&self, ns: u64) -> u64 {
         (ns / NS_PER_TICK).wrapping_add(self.tick_offset) % (1 << VALID_BITS)
     }
 
-    fn reset(&mut self, (pool, first, count): (u64, u32, u32)) {
-        self.queries.extend((first..first + count).map(|query| ((pool, query), None)));
+    fn record(&mut self, buffer: u64, command: Command) -> vk::Result {
+        self.commands.entry(buffer).or_default().push(command);
+        OK
+    }
+
+    /// Lets a stalled GPU end its work.
+    pub fn catch_up(&mut self) {
+        self.is_stalled = false;
+        self.queries.pending.clear();
     }
 
     fn wait(&mut self, is_signalled: bool, timeout: u64) -> vk::Result {
-        self.is_stalled &= timeout == 0;
+        if timeout > 0 {
+            self.catch_up();
+        }
         let status = if is_signalled && !self.is_stalled { OK } else { vk::Result::TIMEOUT };
         self.failure.filter(|&failure| failure == vk::Result::ERROR_DEVICE_LOST).unwrap_or(status)
     }
@@ -101,16 +111,10 @@ impl Driver {
             self.tick_offset = ((now_ns + WORK_NS / 2) / NS_PER_TICK).wrapping_neg();
         }
         for batch in batches {
-            for buffer in &batch.buffers {
-                let Some(&recording) = self.stamp_buffers.get(buffer) else {
-                    now_ns += WORK_NS;
-                    continue;
-                };
-                assert!(recording.has_loader_data);
-                recording.resets.into_iter().for_each(|range| self.reset(range));
-                let before = self.queries.insert(recording.writes, Some(self.ticks(now_ns)));
-                assert_eq!(before, Some(None), "a query is reset before it is written");
-            }
+            let mut execution = Execution::new(now_ns);
+            batch.buffers.iter().for_each(|&buffer| execution.run(self, buffer));
+            now_ns = execution.end();
+            self.boundary_structures += usize::from(batch.has_boundary);
             match batch.timeline_values[..] {
                 [(timeline, value)] if self.live_objects.contains(&timeline) => {
                     assert!(self.has_timelines && self.timelines.insert(timeline, value) < Some(value));
@@ -158,6 +162,7 @@ macro_rules! functions {
     ($($($name:literal)|+ ($($argument:tt: $type:ty),*) $body:block)*) => {
         unsafe extern "system" fn look_up(_: vk::Instance, name: *const c_char) -> vk::PFN_vkVoidFunction {
             match unsafe { CStr::from_ptr(name) }.to_str().unwrap() {
+                "vkCmdFutureWork" if !driver().has_future_command => None,
                 $($($name)|+ => {
                     #[allow(unused_unsafe)]
                     unsafe extern "system" fn function($($argument: $type),*) -> vk::Result {
@@ -206,17 +211,18 @@ functions! {
         let core = chained::<vk::PhysicalDeviceVulkan12Features>(info.p_next).map(|it| it.timeline_semaphore);
         let separate = chained::<vk::PhysicalDeviceTimelineSemaphoreFeatures>(info.p_next).map(|it| it.timeline_semaphore);
         driver.has_timelines = core.xor(separate) == Some(vk::TRUE);
+        driver.boundary_structures += chained::<vk::PhysicalDeviceFrameBoundaryFeaturesEXT>(info.p_next).iter().count();
         *out = object(driver.handle() as usize);
         OK
     }
     "vkGetDeviceQueue"(device: vk::Device, _: u32, _: u32, out: *mut vk::Queue) { *out = object(key(device)); OK }
-    "vkCreateQueryPool" | "vkCreateCommandPool" | "vkCreateFence" | "vkCreateSemaphore"(_: P, _: P, _: P, out: *mut u64) {
+    "vkCreateQueryPool" | "vkCreateCommandPool" | "vkCreateFence" | "vkCreateSemaphore" | "vkAllocateMemory"(_: P, _: P, _: P, out: *mut u64) {
         let mut driver = driver();
         *out = driver.handle();
         driver.live_objects.insert(*out);
         OK
     }
-    "vkDestroyQueryPool" | "vkDestroyCommandPool" | "vkDestroyFence" | "vkDestroySemaphore"(_: P, handle: u64, _: P) {
+    "vkDestroyQueryPool" | "vkDestroyCommandPool" | "vkDestroyFence" | "vkDestroySemaphore" | "vkFreeMemory"(_: P, handle: u64, _: P) {
         assert!(driver().live_objects.remove(&handle));
         OK
     }
@@ -224,25 +230,37 @@ functions! {
         (0..info.command_buffer_count as usize).for_each(|index| *out.add(index) = driver().handle());
         OK
     }
-    "setLoaderData"(_: P, buffer: u64) { driver().stamp_buffers.entry(buffer).or_default().has_loader_data = true; OK }
+    "setLoaderData"(_: P, buffer: u64) { driver().stamp_buffers.insert(buffer); OK }
+    "vkBeginCommandBuffer"(buffer: u64) { driver().commands.insert(buffer, Vec::new()); OK }
     "vkCmdResetQueryPool"(buffer: u64, pool: u64, first: u32, count: u32) {
-        driver().stamp_buffers.entry(buffer).or_default().resets = Some((pool, first, count));
-        OK
+        driver().record(buffer, Command::Reset(pool, first..first + count))
     }
     "vkCmdWriteTimestamp"(buffer: u64, stage: vk::PipelineStageFlags, pool: u64, query: u32) {
         assert_eq!(stage, vk::PipelineStageFlags::BOTTOM_OF_PIPE);
-        driver().stamp_buffers.entry(buffer).or_default().writes = (pool, query);
-        OK
+        driver().record(buffer, Command::Stamp(pool, query))
+    }
+    "vkCmdDraw" | "vkCmdDispatch" | "vkCmdFillBuffer" | "vkCmdFutureWork"(buffer: u64) { driver().record(buffer, Command::Work) }
+    "vkCmdBeginRendering"(buffer: u64, info: &vk::RenderingInfo) {
+        driver().record(buffer, Command::Begin(Pass { flags: info.flags, view_mask: info.view_mask }))
+    }
+    "vkCmdEndRendering"(buffer: u64) { driver().record(buffer, Command::End) }
+    "vkCmdExecuteCommands"(buffer: u64, count: u32, secondaries: *const u64) {
+        driver().record(buffer, Command::Execute(items(secondaries, count).into()))
     }
     "vkResetQueryPoolEXT"(_: P, pool: u64, first: u32, count: u32) {
         assert!(driver().has_host_reset);
-        driver().reset((pool, first, count));
+        driver().queries.reset_from_host(pool, first..first + count);
+        OK
+    }
+    "vkGetPhysicalDeviceFeatures2KHR"(_: P, features: &vk::PhysicalDeviceFeatures2) {
+        driver().boundary_structures += chained::<vk::PhysicalDeviceFrameBoundaryFeaturesEXT>(features.p_next).iter().count();
         OK
     }
     "vkQueueSubmit"(_: P, count: u32, batches: *const vk::SubmitInfo, fence: vk::Fence) {
         let received = items(batches, count).iter().map(|batch| Received {
             buffers: items(batch.p_command_buffers, batch.command_buffer_count).iter().map(|it| it.as_raw()).collect(),
             wait_masks: items(batch.p_wait_dst_stage_mask, batch.wait_semaphore_count).iter().map(|it| it.as_raw().into()).collect(),
+            has_boundary: chained::<vk::FrameBoundaryEXT>(batch.p_next).is_some(),
             device_masks: chained::<vk::DeviceGroupSubmitInfo>(batch.p_next)
                 .map_or(vec![], |group| items(group.p_command_buffer_device_masks, group.command_buffer_count).into()),
             timeline_values: chained::<vk::TimelineSemaphoreSubmitInfo>(batch.p_next).map_or(vec![], |info| {
@@ -259,6 +277,7 @@ functions! {
             Received {
                 buffers: buffers.iter().map(|it| it.command_buffer.as_raw()).collect(),
                 wait_masks: waits.iter().map(|it| it.stage_mask.as_raw()).collect(),
+                has_boundary: chained::<vk::FrameBoundaryEXT>(batch.p_next).is_some(),
                 device_masks: vec![],
                 timeline_values: items(batch.p_signal_semaphore_infos, batch.signal_semaphore_info_count).iter()
                     .filter(|it| it.stage_mask == vk::PipelineStageFlags2::ALL_COMMANDS)
@@ -284,7 +303,8 @@ functions! {
     }
     "vkGetQueryPoolResults"(_: P, pool: u64, first: u32, count: u32, _: P, out: *mut [u64; 2], _: u64, flags: vk::QueryResultFlags) {
         assert!(!flags.contains(vk::QueryResultFlags::WAIT));
-        (0..count).for_each(|index| *out.add(index as usize) = [driver().queries[&(pool, first + index)].unwrap(), 1]);
+        let mut driver = driver();
+        (0..count).for_each(|index| *out.add(index as usize) = driver.queries.read(pool, first + index));
         OK
     }
     "vkGetCalibratedTimestampsEXT"(_: P, _: u32, _: P, out: *mut [u64; 2], deviation: *mut u64) {
@@ -292,11 +312,19 @@ functions! {
         (*out, *deviation) = ([driver.ticks(now_ns), now_ns], 1);
         OK
     }
-    "vkGetPhysicalDeviceProperties2KHR" | "vkBeginCommandBuffer" | "vkEndCommandBuffer" | "vkDestroyDevice"() { OK }
+    "vkGetPhysicalDeviceProperties2KHR" | "vkEndCommandBuffer" | "vkFreeCommandBuffers" | "vkDestroyDevice" |
+    "vkCmdBindPipeline" | "vkCmdPipelineBarrier" | "vkSetDebugUtilsObjectNameEXT"() { OK }
 }
 
-/// Creates a Vulkan 1.0 instance and a device through the layer, with a queue in each of the three families.
-pub fn create_device(features: *const c_void) -> ash::Device {
+/// A Vulkan 1.0 instance with debug utils, whose labels the driver leaves to the loader.
+pub struct Instance {
+    pub entry: ash::Entry,
+    pub api: ash::Instance,
+    pub physical: vk::PhysicalDevice,
+}
+
+/// Creates an instance and a device through the layer, with a queue in each of the three families.
+pub fn create_device(features: *const c_void, extensions: &[*const c_char]) -> (Instance, ash::Device) {
     unsafe {
         let mut layer = Negotiation { version: 2, ..Default::default() };
         frametrace_layer::vkNegotiateLoaderLayerInterfaceVersion(&mut layer).result().unwrap();
@@ -311,7 +339,9 @@ pub fn create_device(features: *const c_void) -> ash::Device {
         let mut head = links(vk::StructureType::LOADER_INSTANCE_CREATE_INFO, null());
         head.value = (&raw mut link).cast();
         let info = vk::InstanceCreateInfo { p_next: (&raw mut head).cast(), ..Default::default() };
-        let instance = entry.create_instance(&info, None).unwrap();
+        let instance = entry
+            .create_instance(&info.enabled_extension_names(&[ash::ext::debug_utils::NAME.as_ptr()]), None)
+            .unwrap();
 
         let mut head = CreateInfo {
             value: (&raw mut link).cast(),
@@ -323,6 +353,9 @@ pub fn create_device(features: *const c_void) -> ash::Device {
         let queues = [GRAPHICS, TRANSFER, WITHOUT_TIMESTAMPS]
             .map(|family| vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0]));
         let info = vk::DeviceCreateInfo { p_next: (&raw const callback).cast(), ..Default::default() };
-        instance.create_device(object(key(instance.handle())), &info.queue_create_infos(&queues), None).unwrap()
+        let (physical, info) =
+            (object(key(instance.handle())), info.queue_create_infos(&queues).enabled_extension_names(extensions));
+        let device = instance.create_device(physical, &info, None).unwrap();
+        (Instance { entry, api: instance, physical }, device)
     }
 }

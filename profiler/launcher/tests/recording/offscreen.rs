@@ -1,10 +1,10 @@
-//! A small Vulkan 1.2 program with no window: one queue, and a command buffer that fills a buffer.
+//! A small Vulkan program with no window: one queue, and a command buffer that fills a buffer.
 
 use ash::vk;
 
 pub struct Offscreen {
     _entry: ash::Entry,
-    instance: ash::Instance,
+    pub instance: ash::Instance,
     pub device: ash::Device,
     pub queue: vk::Queue,
     pub commands: vk::CommandBuffer,
@@ -19,10 +19,18 @@ pub struct Offscreen {
 impl Offscreen {
     /// Uses the family with the fewest abilities that can still transfer, if `prefers_transfer`, else the first.
     pub fn new(fill_bytes: u64, prefers_transfer: bool) -> Self {
+        Self::with_version(vk::API_VERSION_1_2, fill_bytes, prefers_transfer)
+    }
+
+    /// From Vulkan 1.3 on, it also has debug utils, multiview and dynamic rendering.
+    pub fn with_version(version: u32, fill_bytes: u64, prefers_transfer: bool) -> Self {
+        let is_recent = version >= vk::API_VERSION_1_3;
         unsafe {
             let entry = ash::Entry::load().unwrap();
-            let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_2);
-            let info = vk::InstanceCreateInfo::default().application_info(&application);
+            let application = vk::ApplicationInfo::default().api_version(version);
+            let extensions = Vec::from_iter(is_recent.then_some(ash::ext::debug_utils::NAME.as_ptr()));
+            let info =
+                vk::InstanceCreateInfo::default().application_info(&application).enabled_extension_names(&extensions);
             let instance = entry.create_instance(&info, None).unwrap();
             let physical = instance.enumerate_physical_devices().unwrap()[0];
             let transfer = instance
@@ -34,6 +42,9 @@ impl Offscreen {
             let queues = [vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0])];
             let mut features = vk::PhysicalDeviceVulkan12Features::default().timeline_semaphore(true);
             let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues).push_next(&mut features);
+            let mut multiview = vk::PhysicalDeviceVulkan11Features::default().multiview(true);
+            let mut rendering = vk::PhysicalDeviceVulkan13Features::default().dynamic_rendering(true);
+            let info = if is_recent { info.push_next(&mut multiview).push_next(&mut rendering) } else { info };
             let device = instance.create_device(physical, &info, None).unwrap();
 
             let info = vk::BufferCreateInfo::default().size(fill_bytes).usage(vk::BufferUsageFlags::TRANSFER_DST);

@@ -184,6 +184,21 @@ fn validation_finds_nothing_new_in_vkcube() {
 }
 
 #[test]
+fn vkcubes_pass_has_one_name_whichever_image_it_draws_to() {
+    let sandbox = Sandbox::with_display();
+    // With this flag it names its framebuffers and writes labels.
+    succeed(by_launcher(&sandbox, &VKCUBE).arg("--validate"));
+    let trace = window_of_200(&sandbox);
+    trace.assert_nested();
+    let names = BTreeSet::from_iter(trace.ranges().into_iter().map(|range| range["name"].as_str().unwrap()));
+    let pass = *names.last().unwrap();
+    assert!(pass.starts_with("pass: to Framebuffer B8G8R8A8_") && pass.ends_with(" D16_UNORM #1"), "{pass}");
+    assert_eq!(names, BTreeSet::from(["label: ActualDraw", "label: DrawBegin", "label: InsideRenderPass", pass]));
+    assert_eq!((trace.named(pass).len(), trace.without_ranges().len()), (trace.batches().len(), 0));
+    assert_eq!([trace.counts("draws"), trace.counts("render passes")], [[1; 200]; 2]);
+}
+
+#[test]
 fn validation_finds_nothing_new_in_gears() {
     let sandbox = Sandbox::with_display();
     let with = run_until(&sandbox, validated(&mut by_launcher(&sandbox, &["vkd3d-gears"])), || has_recorded(&sandbox));

@@ -42,9 +42,49 @@ impl Trace {
         batches
     }
 
+    /// The slices nested in batches.
+    pub fn ranges(&self) -> Vec<&Value> {
+        let is_range = |name: &str| ["pass: ", "label: ", "pipeline: "].iter().any(|kind| name.starts_with(kind));
+        let events = self.0["traceEvents"].as_array().unwrap().iter();
+        events.filter(|event| event["ph"] == "X" && event["name"].as_str().is_some_and(is_range)).collect()
+    }
+
+    /// Checks that each range lies in the batch that it names, and crosses no other's edge.
+    pub fn assert_nested(&self) {
+        const ROUNDING_US: f64 = 0.021;
+        let holds =
+            |outer: (f64, f64), inner: (f64, f64)| outer.0 < inner.0 + ROUNDING_US && inner.1 < outer.1 + ROUNDING_US;
+        let (batches, mut seen) = (self.batches(), BTreeMap::<_, Vec<(f64, f64)>>::new());
+        for range in self.ranges() {
+            let (batch, this) = (range["args"]["batch"].as_u64().unwrap(), bounds(range));
+            assert!(holds(batches[&batch], this), "{range}");
+            for &other in seen.entry(batch).or_default().iter() {
+                let is_apart = this.1.min(other.1) < this.0.max(other.0) + ROUNDING_US;
+                assert!(is_apart || holds(this, other) || holds(other, this), "{range} {other:?}");
+            }
+            seen.entry(batch).or_default().push(this);
+        }
+    }
+
+    /// A count's value in each frame.
+    pub fn counts(&self, name: &str) -> Vec<u64> {
+        let (changes, at) = (self.named(name), |event: &Value| event["ts"].as_f64().unwrap());
+        let latest = |present| changes.iter().rfind(|change| at(change) <= at(present));
+        let frames = self.named("present").into_iter().take(self.summary()["presents"].as_u64().unwrap() as usize);
+        frames.map(|present| latest(present).unwrap()["args"]["per_frame"].as_f64().unwrap() as u64).collect()
+    }
+
     pub fn untimed(&self) -> BTreeMap<&str, u64> {
+        self.reasons("gpu_untimed")
+    }
+
+    pub fn without_ranges(&self) -> BTreeMap<&str, u64> {
+        self.reasons("gpu_without_ranges")
+    }
+
+    fn reasons(&self, name: &str) -> BTreeMap<&str, u64> {
         let mut counts = BTreeMap::new();
-        for event in self.named("gpu_untimed") {
+        for event in self.named(name) {
             let arguments = &event["args"];
             *counts.entry(arguments["reason"].as_str().unwrap()).or_default() += arguments["count"].as_u64().unwrap();
         }

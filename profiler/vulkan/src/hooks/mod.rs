@@ -51,15 +51,22 @@ macro_rules! device_hooks {
     };
 }
 
+pub mod commands;
+mod labels;
 pub mod objects;
 mod present;
+mod resources;
 mod submit;
 mod waits;
 
 use std::ffi::{CStr, c_char};
+use std::sync::atomic::Ordering;
 
 use ash::vk;
 
+use self::commands::buffers;
+pub use self::resources::Allocations;
+use crate::boundaries;
 use crate::device::{self, Device};
 use crate::dispatch::{Functions, Key};
 use crate::instance::{self, INSTANCES};
@@ -88,18 +95,44 @@ device_hooks! {
     c"vkResetFences" PFN_vkResetFences => waits::reset_fences,
     c"vkDestroyFence" PFN_vkDestroyFence => waits::destroy_fence,
     c"vkDestroySemaphore" PFN_vkDestroySemaphore => waits::destroy_semaphore,
+    c"vkCreateCommandPool" PFN_vkCreateCommandPool => buffers::create_command_pool,
+    c"vkDestroyCommandPool" PFN_vkDestroyCommandPool => buffers::destroy_command_pool,
+    c"vkAllocateCommandBuffers" PFN_vkAllocateCommandBuffers => buffers::allocate_command_buffers,
+    c"vkFreeCommandBuffers" PFN_vkFreeCommandBuffers => buffers::free_command_buffers,
+    c"vkBeginCommandBuffer" PFN_vkBeginCommandBuffer => buffers::begin_command_buffer,
+    c"vkEndCommandBuffer" PFN_vkEndCommandBuffer => buffers::end_command_buffer,
+    c"vkQueueBeginDebugUtilsLabelEXT" PFN_vkQueueBeginDebugUtilsLabelEXT => labels::begin_queue_label,
+    c"vkQueueInsertDebugUtilsLabelEXT" PFN_vkQueueInsertDebugUtilsLabelEXT => labels::insert_queue_label,
+    c"vkQueueEndDebugUtilsLabelEXT" PFN_vkQueueEndDebugUtilsLabelEXT => labels::end_queue_label,
+    c"vkAllocateMemory" PFN_vkAllocateMemory => resources::allocate_memory,
+    c"vkFreeMemory" PFN_vkFreeMemory => resources::free_memory,
+    c"vkCreateImageView" PFN_vkCreateImageView => resources::create_image_view,
+    c"vkDestroyImageView" PFN_vkDestroyImageView => resources::destroy_image_view,
+    c"vkDestroyImage" PFN_vkDestroyImage => resources::destroy_image,
+}
+
+fn any_device_hook(name: &CStr) -> vk::PFN_vkVoidFunction {
+    device_hook(name).or_else(|| objects::device_hook(name)).or_else(|| commands::device_hook(name))
 }
 
 /// Our function if we hook `name` and the next implementation has it, else whatever that has.
-fn look_up(functions: &Functions, name: &CStr, is_hooked: bool) -> vk::PFN_vkVoidFunction {
+fn look_up(functions: &Functions, name: &CStr, is_hooked: bool, has_debug_utils: bool) -> vk::PFN_vkVoidFunction {
     if name == c"vkGetDeviceProcAddr" {
         return erased!(get_device_proc_addr, PFN_vkGetDeviceProcAddr);
     }
-    let next = functions.untyped(name)?;
-    if is_hooked || name == c"vkDestroyDevice" {
-        device_hook(name).or_else(|| objects::device_hook(name)).or(Some(next))
-    } else {
-        Some(next)
+    let next = functions.untyped(name);
+    let exists = next.is_some() || has_debug_utils && labels::needs_no_next(name);
+    if exists && (is_hooked || name == c"vkDestroyDevice") { any_device_hook(name).or(next) } else { next }
+}
+
+fn physical_device_hook(name: &CStr) -> vk::PFN_vkVoidFunction {
+    match name.to_bytes() {
+        b"vkEnumerateDeviceExtensionProperties" => {
+            erased!(boundaries::enumerate_extensions, PFN_vkEnumerateDeviceExtensionProperties)
+        }
+        b"vkGetPhysicalDeviceFeatures2" => erased!(boundaries::get_features::<0>, PFN_vkGetPhysicalDeviceFeatures2),
+        b"vkGetPhysicalDeviceFeatures2KHR" => erased!(boundaries::get_features::<1>, PFN_vkGetPhysicalDeviceFeatures2),
+        _ => None,
     }
 }
 
@@ -115,7 +148,8 @@ pub unsafe fn instance_proc_addr(handle: vk::Instance, name: &CStr) -> vk::PFN_v
         _ => {
             // SAFETY: the caller's promise.
             let instance = INSTANCES.get(unsafe { Key::of(handle) }?)?;
-            look_up(&instance.functions, name, instance.is_hooked)
+            let found = look_up(&instance.functions, name, instance.is_hooked, instance.has_debug_utils)?;
+            physical_device_hook(name).filter(|_| instance.is_hooked).or(Some(found))
         }
     }
 }
@@ -123,5 +157,13 @@ pub unsafe fn instance_proc_addr(handle: vk::Instance, name: &CStr) -> vk::PFN_v
 unsafe extern "system" fn get_device_proc_addr(handle: vk::Device, name: *const c_char) -> vk::PFN_vkVoidFunction {
     // SAFETY: the program's own arguments.
     let (device, name) = unsafe { (Device::of(handle)?, CStr::from_ptr(name)) };
-    look_up(&device.functions, name, device.recorded.is_some())
+    let is_hooked = device.recorded.is_some() || device.hides_boundaries;
+    let found = look_up(&device.functions, name, is_hooked, device.has_debug_utils)?;
+    if let Some(recorded) = &device.recorded
+        && commands::work::may_be_work(name)
+        && any_device_hook(name).is_none()
+    {
+        recorded.has_unhooked_work.store(true, Ordering::Relaxed);
+    }
+    Some(found)
 }

@@ -5,7 +5,8 @@ use std::ffi::c_void;
 use ash::vk;
 use frametrace::gpu::FrameSource;
 
-use crate::chain::{array, find};
+use crate::boundaries::hide_from_queue;
+use crate::chain::{Copies, array, find};
 use crate::device::{Device, Recorded, Role};
 use crate::frames::{Swapchain, pacer};
 
@@ -74,7 +75,8 @@ pub unsafe extern "system" fn queue_present(queue: vk::Queue, info: *const vk::P
         let result = {
             // Drivers block here for vsync or for the frame's own GPU work.
             let _wait = frametrace::wait!("vkQueuePresentKHR");
-            device.observe(next(queue, info))
+            let mut copies = Copies::default();
+            device.observe(next(queue, hide_from_queue(device.hides_boundaries, array(info, 1), &mut copies).as_ptr()))
         };
         device.record(|recorded| {
             let info = &*info;
@@ -114,7 +116,11 @@ pub unsafe fn end_frame_at_boundary(recorded: &Recorded, chain: *const c_void) {
     // SAFETY: the caller's promise.
     let boundary = unsafe { find::<vk::FrameBoundaryEXT>(chain) };
     if boundary.is_some_and(|boundary| boundary.flags.contains(vk::FrameBoundaryFlagsEXT::FRAME_END)) {
-        recorded.describe(Role::EndsFrames);
-        frametrace::gpu::frame(FrameSource::Boundaries);
+        end_frame(recorded, FrameSource::Boundaries);
     }
+}
+
+pub fn end_frame(recorded: &Recorded, source: FrameSource) {
+    recorded.describe(Role::EndsFrames);
+    frametrace::gpu::frame(source);
 }

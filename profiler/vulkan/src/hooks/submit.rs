@@ -1,10 +1,14 @@
 //! Queues and submits.
 
 use ash::vk;
+use frametrace::gpu::FrameSource;
 
-use super::present::end_frame_at_boundary;
-use crate::chain::array;
-use crate::device::{Device, Role};
+use super::present::{end_frame, end_frame_at_boundary};
+use crate::boundaries::hide_from_queue;
+use crate::chain::{Copies, array};
+use crate::commands::Counts;
+use crate::device::{Device, Recorded, Role};
+use crate::frames::is_last_submit;
 use crate::guard::{contained, lock};
 use crate::signals::Signal;
 use crate::timing::Batch;
@@ -57,50 +61,68 @@ submit_hook!(queue_submit2_khr, vk::SubmitInfo2);
 unsafe fn submit<B: Batch>(
     device: &Device,
     handle: vk::Queue,
-    batches: &[B],
+    given: &[B],
     fence: vk::Fence,
     call_down: impl FnOnce(&[B], vk::Fence) -> vk::Result,
 ) -> vk::Result {
     // One name for all three calls, so that a build which moves to another still compares.
     let mut span = frametrace::scope!("vkQueueSubmit");
-    let prepared = device.record(|recorded| {
-        let queue = recorded.timing.queue(handle)?;
-        if queue.open(&recorded.timing.gpu) {
-            recorded.describe(Role::Submits);
-            recorded.timing.start_collecting();
-        }
-        // SAFETY: the batches are the program's, for this queue.
-        Some((recorded, unsafe { queue.prepare(&recorded.timing.gpu, batches, fence) }?))
-    });
-    let result = match prepared.flatten() {
-        None => device.observe(call_down(batches, fence)),
-        Some((recorded, submission)) => {
-            let result = device.observe(call_down(submission.batches(), submission.fence()));
-            // SAFETY: this is still the program's call on the queue.
-            let expect = || unsafe {
-                let outcome = submission.finish(&recorded.timing, result);
-                let mut signals = lock(&recorded.signals);
-                for (batch, source) in batches.iter().zip(&outcome.sources) {
-                    let Some(source) = *source else { continue };
-                    batch.timeline_signals().for_each(|signal| signals.expect(signal, source));
-                }
-                if let Some(&Some(source)) = outcome.sources.last().filter(|_| fence != vk::Fence::null()) {
-                    signals.expect(Signal::Fence(fence), source);
-                }
-                outcome.last_timed
-            };
-            if let Some(batch) = contained(expect).flatten() {
-                span.arg("batch", batch);
+    let (mut copies, mut counts) = (Copies::default(), Counts::default());
+    // SAFETY: the batches are the program's, for this queue, and this is its call on the queue.
+    unsafe {
+        let batches = hide_from_queue(device.hides_boundaries, given, &mut copies);
+        let prepared = device.record(|recorded| {
+            // Once the call has gone down, another thread may see the work end and record the buffers anew.
+            batches.iter().flat_map(|batch| batch.recordings().flatten()).for_each(|it| counts += it.counts);
+            let queue = recorded.timing.queue(handle)?;
+            if queue.open(&recorded.timing.gpu) {
+                recorded.describe(Role::Submits);
+                recorded.timing.start_collecting();
             }
-            result
+            Some((recorded, queue.prepare(&recorded.timing.gpu, batches, fence)?))
+        });
+        let result = match prepared.flatten() {
+            None => {
+                device.recorded.as_ref().inspect(|recorded| _ = contained(|| recorded.timing.pass_through(batches)));
+                device.observe(call_down(batches, fence))
+            }
+            Some((recorded, submission)) => {
+                let result = device.observe(call_down(submission.batches(), submission.fence()));
+                let expect = |signal, source| lock(&recorded.signals).expect(signal, source);
+                let finish = || {
+                    let outcome = submission.finish(&recorded.timing, result, |index, source| {
+                        batches[index].timeline_signals().for_each(|signal| expect(signal, source));
+                    });
+                    if let Some(source) = outcome.fence_source.filter(|_| fence != vk::Fence::null()) {
+                        expect(Signal::Fence(fence), source);
+                    }
+                    outcome.last_timed
+                };
+                if let Some(batch) = contained(finish).flatten() {
+                    span.arg("batch", batch);
+                }
+                result
+            }
+        };
+        drop(span);
+        if result == vk::Result::SUCCESS {
+            device.record(|recorded| count_and_end_frames(recorded, given, counts));
         }
-    };
-    drop(span);
-    if result == vk::Result::SUCCESS {
-        // SAFETY: the chains are the program's.
-        device.record(|recorded| batches.iter().for_each(|it| unsafe { end_frame_at_boundary(recorded, it.chain()) }));
+        result
     }
-    result
+}
+
+/// A submit belongs to the frame that it ends.
+unsafe fn count_and_end_frames<B: Batch>(recorded: &Recorded, batches: &[B], counts: Counts) {
+    counts.report_submit();
+    // SAFETY: the chains are the program's.
+    batches.iter().for_each(|batch| unsafe { end_frame_at_boundary(recorded, batch.chain()) });
+    if counts.frame_labels > 0 {
+        end_frame(recorded, FrameSource::Label);
+    }
+    if is_last_submit() {
+        end_frame(recorded, FrameSource::Submits);
+    }
 }
 
 pub unsafe extern "system" fn queue_bind_sparse(
@@ -114,7 +136,9 @@ pub unsafe extern "system" fn queue_bind_sparse(
         let (next, device) = resolve!(queue, queue_bind_sparse);
         let result = {
             let _span = frametrace::scope!("vkQueueBindSparse");
-            device.observe(next(queue, count, binds, fence))
+            let mut copies = Copies::default();
+            let binds = hide_from_queue(device.hides_boundaries, array(binds, count), &mut copies);
+            device.observe(next(queue, count, binds.as_ptr(), fence))
         };
         if result == vk::Result::SUCCESS {
             device.record(|recorded| {

@@ -1,14 +1,16 @@
 //! Rewrites one batch, in either of Vulkan's two forms.
 
 use std::ffi::c_void;
+use std::sync::Arc;
 
 use ash::vk;
 
 use crate::chain::{Copies, array, find};
+use crate::commands::{Recording, table};
 use crate::signals::Signal;
 
 /// `VkSubmitInfo` or `VkSubmitInfo2`. The unsafe methods need a batch that is valid to submit.
-pub trait Batch: Copy {
+pub trait Batch: Copy + Default {
     /// A batch that only signals a timeline, once all earlier work on the queue has ended.
     fn signalling(timeline: vk::Semaphore, value: u64, copies: &mut Copies) -> Self;
 
@@ -16,7 +18,18 @@ pub trait Batch: Copy {
 
     fn has_commands(&self) -> bool;
 
+    unsafe fn buffers(&self) -> impl Iterator<Item = vk::CommandBuffer>;
+
+    /// What each command buffer holds, if we know.
+    unsafe fn recordings(&self) -> impl Iterator<Item = Option<&Arc<Recording>>> {
+        // SAFETY: the program is submitting these buffers.
+        unsafe { self.buffers().map(|buffer| table::find(buffer)?.encoder.finished()) }
+    }
+
     unsafe fn is_protected(&self) -> bool;
+
+    /// Whether a semaphore wait leaves some stages free to start.
+    unsafe fn has_narrow_waits(&self) -> bool;
 
     unsafe fn timeline_signals(&self) -> impl Iterator<Item = Signal>;
 
@@ -51,6 +64,17 @@ impl Batch for vk::SubmitInfo<'_> {
         self.command_buffer_count > 0
     }
 
+    unsafe fn buffers(&self) -> impl Iterator<Item = vk::CommandBuffer> {
+        // SAFETY: the batch is valid.
+        unsafe { array(self.p_command_buffers, self.command_buffer_count) }.iter().copied()
+    }
+
+    unsafe fn has_narrow_waits(&self) -> bool {
+        // SAFETY: the batch is valid.
+        let masks = unsafe { array(self.p_wait_dst_stage_mask, self.wait_semaphore_count) };
+        masks.iter().any(|mask| !mask.contains(vk::PipelineStageFlags::ALL_COMMANDS))
+    }
+
     unsafe fn is_protected(&self) -> bool {
         // SAFETY: the batch is valid.
         unsafe { find::<vk::ProtectedSubmitInfo>(self.p_next) }.is_some_and(|info| info.protected_submit != vk::FALSE)
@@ -67,10 +91,8 @@ impl Batch for vk::SubmitInfo<'_> {
     }
 
     unsafe fn widen_waits(&mut self, copies: &mut Copies) {
-        if self.wait_semaphore_count > 0 {
-            let masks = vec![vk::PipelineStageFlags::ALL_COMMANDS; self.wait_semaphore_count as usize];
-            self.p_wait_dst_stage_mask = copies.join(&[&masks]);
-        }
+        let masks = vec![vk::PipelineStageFlags::ALL_COMMANDS; self.wait_semaphore_count as usize];
+        self.p_wait_dst_stage_mask = copies.join(&[&masks]);
     }
 
     unsafe fn enclose(
@@ -112,6 +134,17 @@ impl Batch for vk::SubmitInfo2<'_> {
         self.command_buffer_info_count > 0
     }
 
+    unsafe fn buffers(&self) -> impl Iterator<Item = vk::CommandBuffer> {
+        // SAFETY: the batch is valid.
+        unsafe { array(self.p_command_buffer_infos, self.command_buffer_info_count) }.iter().map(|it| it.command_buffer)
+    }
+
+    unsafe fn has_narrow_waits(&self) -> bool {
+        // SAFETY: the batch is valid.
+        let waits = unsafe { array(self.p_wait_semaphore_infos, self.wait_semaphore_info_count) };
+        waits.iter().any(|wait| !wait.stage_mask.contains(vk::PipelineStageFlags2::ALL_COMMANDS))
+    }
+
     unsafe fn is_protected(&self) -> bool {
         self.flags.contains(vk::SubmitFlags::PROTECTED)
     }
@@ -125,11 +158,8 @@ impl Batch for vk::SubmitInfo2<'_> {
     unsafe fn widen_waits(&mut self, copies: &mut Copies) {
         // SAFETY: the batch is valid.
         let waits = unsafe { array(self.p_wait_semaphore_infos, self.wait_semaphore_info_count) };
-        if !waits.is_empty() {
-            let widened =
-                Vec::from_iter(waits.iter().map(|wait| wait.stage_mask(vk::PipelineStageFlags2::ALL_COMMANDS)));
-            self.p_wait_semaphore_infos = copies.join(&[&widened]);
-        }
+        let widened = Vec::from_iter(waits.iter().map(|wait| wait.stage_mask(vk::PipelineStageFlags2::ALL_COMMANDS)));
+        self.p_wait_semaphore_infos = copies.join(&[&widened]);
     }
 
     unsafe fn enclose(&mut self, stamps: [vk::CommandBuffer; 2], copies: &mut Copies) -> Result<(), &'static str> {

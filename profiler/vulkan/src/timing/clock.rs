@@ -12,6 +12,8 @@ const TRIES: usize = 3;
 /// How far stamps may stray from what the host saw before they are disbelieved: this, and a thousandth of the time.
 const TOLERANCE_NS: u64 = 1_000_000;
 
+pub const IMPOSSIBLE: &str = "impossible timestamps";
+
 /// One moment on both clocks.
 #[derive(Clone, Copy, Debug)]
 pub struct Calibration {
@@ -73,9 +75,18 @@ pub struct Placement {
 
 impl Ticks {
     /// Raw ticks can be too large for an `f64`, so only differences are scaled.
-    fn ns_between(self, earlier: u64, later: u64) -> u64 {
+    pub fn ns_between(self, earlier: u64, later: u64) -> u64 {
         let mask = u64::MAX >> 64u32.saturating_sub(self.valid_bits).min(63);
         ((later.wrapping_sub(earlier) & mask) as f64 * self.ns_per_tick).round() as u64
+    }
+
+    /// Places a stamp that was written inside a batch.
+    pub fn place_within(self, ticks: u64, batch: Reading, placement: &Placement) -> Result<u64, &'static str> {
+        let before_end_ns = self.ns_between(ticks, batch.end_ticks);
+        if before_end_ns > self.ns_between(batch.begin_ticks, batch.end_ticks) {
+            return Err(IMPOSSIBLE);
+        }
+        Ok(placement.end_ns.saturating_sub(before_end_ns).max(placement.start_ns))
     }
 
     /// Places a batch after its submit and after `previous_end_ns`, or says why its stamps cannot be used.
@@ -89,7 +100,7 @@ impl Ticks {
         let tolerance_ns = TOLERANCE_NS + elapsed_ns / 1000;
         let duration_ns = self.ns_between(reading.begin_ticks, reading.end_ticks);
         if duration_ns > elapsed_ns + tolerance_ns {
-            return Err("impossible timestamps");
+            return Err(IMPOSSIBLE);
         }
         if elapsed_ns >= duration_ns.saturating_add(self.ns_between(1, 0)) {
             return Err("the GPU's clock may have wrapped around");

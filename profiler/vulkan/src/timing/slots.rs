@@ -1,13 +1,11 @@
 //! The Vulkan objects that time one queue. A slot is a pair of queries and the two command buffers that write them.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
 use ash::prelude::VkResult;
 use ash::vk::{self, Handle as _};
 
 use super::Gpu;
 use super::clock::Ticks;
+use super::contents::Contents;
 use super::mark::Mark;
 use crate::extensions::can_reset_queries;
 
@@ -16,34 +14,29 @@ const MAX_SLOTS: u32 = 4096;
 
 pub const NO_MEMORY: &str = "the driver could not create timing objects";
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy)]
 pub struct Slot {
     index: u32,
+    /// Whether the closing buffer goes on to copy a batch's inner stamps.
+    has_copies: bool,
     pub stamps: [vk::CommandBuffer; 2],
-}
-
-impl Slot {
-    /// Whether taking this slot means that another sixteenth of them is in use, which is worth an early collection.
-    pub fn is_milestone(self) -> bool {
-        (self.index + 1).is_multiple_of(MAX_SLOTS / 16)
-    }
 }
 
 /// Objects that are ready for another use.
 #[derive(Default)]
 pub struct Spares {
-    /// Lowest first, so that slots in use together are neighbours and can be read together.
-    slots: BinaryHeap<Reverse<Slot>>,
+    slots: Vec<Slot>,
     pub fences: Vec<vk::Fence>,
 }
 
 impl Spares {
     pub fn take_slot(&mut self) -> Option<Slot> {
-        self.slots.pop().map(|slot| slot.0)
+        self.slots.pop()
     }
 
-    pub fn return_slots(&mut self, slots: impl IntoIterator<Item = Slot>) {
-        self.slots.extend(slots.into_iter().map(Reverse));
+    /// They are taken again in the order given, so that neighbours stay in use together and can be read together.
+    pub fn return_slots(&mut self, slots: impl DoubleEndedIterator<Item = Slot>) {
+        self.slots.extend(slots.rev());
     }
 }
 
@@ -61,27 +54,28 @@ pub struct Pools {
 #[derive(Clone, Copy)]
 pub struct Queries {
     pool: vk::QueryPool,
-    /// Set for families whose command buffers cannot reset queries.
+    /// `None` if the opening command buffer resets the slot, which takes an NVIDIA GPU 5 us.
     host_reset: Option<vk::PFN_vkResetQueryPool>,
+    /// Whether a slot may be read before a mark has passed: its stamps are then available only if they are new.
+    pub can_read_early: bool,
     pub ticks: Ticks,
 }
 
 impl Pools {
     /// The pools for a queue of this family, or why it cannot be timed.
     pub fn create(gpu: &Gpu, family_index: u32) -> Result<Self, &'static str> {
-        if gpu.is_group {
-            return Err("a device of several GPUs");
-        }
-        let family = gpu.hardware.families.get(family_index as usize).filter(|family| family.timestamp_valid_bits > 0);
-        let family = family.ok_or("a queue without timestamps")?;
+        let family = gpu.timed_family(family_index)?;
+        let is_software = gpu.hardware.is_software;
         let host_reset = match can_reset_queries(family) {
-            true => None,
+            true => gpu.host_reset.filter(|_| !is_software),
             false => Some(gpu.host_reset.ok_or("a transfer or video queue without host query reset")?),
         };
-        let ticks = Ticks { valid_bits: family.timestamp_valid_bits, ns_per_tick: gpu.hardware.ns_per_tick };
         let queries =
             vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(2 * MAX_SLOTS);
-        let commands = vk::CommandPoolCreateInfo::default().queue_family_index(family_index);
+        let mut commands = vk::CommandPoolCreateInfo::default().queue_family_index(family_index);
+        if is_software {
+            commands.flags = vk::CommandPoolCreateFlags::RESET_COMMAND_BUFFER;
+        }
         // SAFETY: the device is live, and has a queue of this family.
         unsafe {
             let pool = gpu.api.create_query_pool(&queries, None).map_err(|_| NO_MEMORY)?;
@@ -92,7 +86,8 @@ impl Pools {
             let mut kind = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
             let info = vk::SemaphoreCreateInfo::default().push_next(&mut kind);
             let timeline = gpu.wait_semaphores.and_then(|_| Some((gpu.api.create_semaphore(&info, None).ok()?, 0)));
-            let queries = Queries { pool, host_reset, ticks };
+            let can_read_early = host_reset.is_some() && timeline.is_some() && !is_software;
+            let queries = Queries { pool, host_reset, can_read_early, ticks: gpu.ticks(family) };
             Ok(Self { commands, queries, slot_count: 0, timeline, fences: Vec::new() })
         }
     }
@@ -104,7 +99,7 @@ impl Pools {
         // Counted even on failure, which bounds what repeated failures can leave in the pool.
         let index = self.slot_count;
         self.slot_count += 1;
-        Ok(Slot { index, stamps: self.record_stamps(gpu, 2 * index).map_err(|_| NO_MEMORY)? })
+        Ok(Slot { index, has_copies: false, stamps: self.record_stamps(gpu, 2 * index).map_err(|_| NO_MEMORY)? })
     }
 
     fn record_stamps(&mut self, gpu: &Gpu, first_query: u32) -> VkResult<[vk::CommandBuffer; 2]> {
@@ -128,13 +123,50 @@ impl Pools {
                 if gpu.hardware.is_software && query == first_query && queries.host_reset.is_none() {
                     // lavapipe hands a stamp to its rasteriser with whatever is drawn next, so the opening one would
                     // follow the batch's first copies and clears. A barrier has it taken now, unless nothing comes after.
-                    let (all, flags) = (vk::PipelineStageFlags::ALL_COMMANDS, vk::DependencyFlags::empty());
-                    api.cmd_pipeline_barrier(buffer, all, all, flags, &[], &[], &[]);
+                    gpu.drain(buffer);
                     api.cmd_reset_query_pool(buffer, queries.pool, query + 1, 1);
                 }
                 api.end_command_buffer(buffer)?;
             }
             Ok([buffers[0], buffers[1]])
+        }
+    }
+
+    /// On a software driver, has the slot's closing buffer copy the stamps of `contents` to their mirrors.
+    ///
+    /// # Safety
+    /// The slot is not in use, and will enclose the batch of `contents`. If this fails, the slot is not used again.
+    pub unsafe fn follow_with_copies(
+        &mut self,
+        gpu: &Gpu,
+        slot: &mut Slot,
+        contents: Option<&Contents>,
+    ) -> VkResult<()> {
+        let contents = contents.filter(|contents| gpu.hardware.is_software && contents.has_stamps());
+        if !std::mem::replace(&mut slot.has_copies, contents.is_some()) && contents.is_none() {
+            return Ok(());
+        }
+        let (api, [_, buffer]) = (&gpu.api, slot.stamps);
+        // SAFETY: the caller's promise, and `&mut self` is the command pool's synchronization.
+        unsafe {
+            let after_copies = |stage, access| {
+                let barrier = vk::MemoryBarrier::default().src_access_mask(vk::AccessFlags::TRANSFER_WRITE);
+                let (barriers, flags) = ([barrier.dst_access_mask(access)], vk::DependencyFlags::empty());
+                api.cmd_pipeline_barrier(buffer, vk::PipelineStageFlags::TRANSFER, stage, flags, &barriers, &[], &[]);
+            };
+            api.begin_command_buffer(buffer, &vk::CommandBufferBeginInfo::default())?;
+            api.cmd_write_timestamp(
+                buffer,
+                vk::PipelineStageFlags::BOTTOM_OF_PIPE,
+                self.queries.pool,
+                2 * slot.index + 1,
+            );
+            if let Some(contents) = contents {
+                after_copies(vk::PipelineStageFlags::TRANSFER, vk::AccessFlags::TRANSFER_WRITE);
+                contents.copy_to_mirrors(gpu, buffer);
+                after_copies(vk::PipelineStageFlags::HOST, vk::AccessFlags::HOST_READ);
+            }
+            api.end_command_buffer(buffer)
         }
     }
 
@@ -166,39 +198,42 @@ impl Pools {
     }
 }
 
+/// The first query and the number of queries of each run of neighbouring slots.
+fn query_runs(slots: &[Slot]) -> impl Iterator<Item = (u32, usize)> {
+    slots.chunk_by(|slot, next| slot.index + 1 == next.index).map(|run| (2 * run[0].index, 2 * run.len()))
+}
+
 impl Queries {
-    /// The begin and end ticks of each slot, which is then ready for reuse.
+    /// The begin and end ticks of each slot that has both.
     ///
     /// lavapipe's `lvp_GetQueryPoolResults` waits for the whole device, whatever the flags. So neighbours share one
     /// read, and no thread of the program makes one or waits for a lock that is held during one.
     ///
     /// # Safety
-    /// A mark submitted after these slots has passed.
-    pub unsafe fn take(self, gpu: &Gpu, slots: &[Slot]) -> Vec<Option<[u64; 2]>> {
-        let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WITH_AVAILABILITY;
-        let mut ticks = Vec::with_capacity(slots.len());
-        for run in slots.chunk_by(|slot, next| slot.index + 1 == next.index) {
-            let first_query = 2 * run[0].index;
-            let mut results = vec![[0u64; 2]; 2 * run.len()];
-            // SAFETY: the queries were written and are no longer in use.
-            unsafe {
-                match gpu.api.get_query_pool_results(self.pool, first_query, &mut results, flags) {
-                    Ok(()) | Err(vk::Result::NOT_READY) => {}
-                    Err(failure) => {
-                        gpu.observe(failure);
-                        results.fill([0; 2]);
-                    }
-                }
-                if let Some(reset) = self.host_reset {
-                    reset(gpu.api.handle(), self.pool, first_query, results.len() as u32);
-                }
-            }
-            ticks.extend(
-                results.as_chunks().0.iter().map(|&[[begin, has_begin], [end, has_end]]| {
-                    (has_begin != 0 && has_end != 0).then_some([begin, end])
-                }),
-            );
+    /// A mark submitted after these slots has passed, or they can be read early.
+    pub unsafe fn read(self, gpu: &Gpu, slots: &[Slot]) -> Vec<Option<[u64; 2]>> {
+        let mut results = Vec::with_capacity(2 * slots.len());
+        for (first, count) in query_runs(slots) {
+            let start = results.len();
+            results.resize(start + count, [0; 2]);
+            // SAFETY: the caller's promise.
+            unsafe { gpu.read_queries(self.pool, first, &mut results[start..]) };
         }
-        ticks
+        let ticks = |&[[begin, has_begin], [end, has_end]]: &[[u64; 2]; 2]| {
+            (has_begin != 0 && has_end != 0).then_some([begin, end])
+        };
+        results.as_chunks().0.iter().map(ticks).collect()
+    }
+
+    /// Makes slots ready for reuse.
+    ///
+    /// # Safety
+    /// A mark submitted after these slots has passed.
+    pub unsafe fn reset(self, gpu: &Gpu, slots: &[Slot]) {
+        if let Some(reset) = self.host_reset {
+            // SAFETY: the caller's promise.
+            query_runs(slots)
+                .for_each(|(first, count)| unsafe { reset(gpu.api.handle(), self.pool, first, count as u32) });
+        }
     }
 }
