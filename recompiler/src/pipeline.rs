@@ -11,7 +11,7 @@ use crate::passes::{self, Liveness, Mapping};
 use crate::request::{Request, Shader};
 use crate::resources::{Bindings, ResourcePlan, track};
 use crate::spirv::Writer;
-use crate::translate::{Translator, alu, memory};
+use crate::translate::{Translator, alu, memory, stage};
 
 /// A compiled shader.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -42,6 +42,7 @@ struct Subject {
 }
 
 fn decode(shader: &Shader) -> Result<(Graph, Subject)> {
+    stage::check_entry(&shader.entry)?;
     let mut hasher = xxhash_rust::xxh3::Xxh3Default::new();
     std::hash::Hash::hash_slice(&shader.code, &mut hasher);
     // Traces are JSON, whose readers keep 53 bits of a number.
@@ -59,7 +60,7 @@ fn decode(shader: &Shader) -> Result<(Graph, Subject)> {
 /// If the code is invalid, or its descriptors cannot be traced to user data.
 pub fn plan(shader: &Shader) -> Result<ResourcePlan> {
     let (graph, subject) = decode(shader)?;
-    Ok(phase!("track resources", subject, track(&graph.instructions, shader))?.plan)
+    Ok(phase!("track resources", subject, track(&graph, shader))?.plan)
 }
 
 /// Compiles a shader. Equal requests give equal modules.
@@ -70,10 +71,10 @@ pub fn compile(request: &Request) -> Result<Module> {
     let span = tracing::info_span!("recompile", shader = Empty, instructions = Empty, words = Empty).entered();
     let (graph, subject) = decode(&request.shader)?;
     span.record("shader", subject.id).record("instructions", subject.instructions);
-    let tracking = phase!("track resources", subject, track(&graph.instructions, &request.shader))?;
+    let tracking = phase!("track resources", subject, track(&graph, &request.shader))?;
     let steps = phase!("structurize", subject, structurize(&graph))?;
     let (code, memory) = phase!("translate", subject, {
-        let mut translator = Translator::new(request, &graph, memory::State::new(request, &tracking)?);
+        let mut translator = Translator::new(request, &graph, memory::State::new(request, tracking)?);
         translator.translate(&steps)?;
         (checked(translator.b.finish())?, translator.memory)
     });

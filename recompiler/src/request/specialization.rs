@@ -65,15 +65,15 @@ pub struct ImageShape {
     pub format: Format,
     /// A storage image's order of components. A sampled image's view applies its own.
     pub swizzle: Swizzle,
-    /// Whether its depth halves with each level, if it is queried.
-    pub volume: bool,
+    /// How many of its sizes halve with each level, if it is queried.
+    pub axes: u8,
     /// The images in the table, or 1.
     pub count: u32,
 }
 
 impl Default for ImageShape {
     fn default() -> Self {
-        Self { format: Format::RGBA32_FLOAT, swizzle: Swizzle::IDENTITY, volume: false, count: 1 }
+        Self { format: Format::RGBA32_FLOAT, swizzle: Swizzle::IDENTITY, axes: 2, count: 1 }
     }
 }
 

@@ -48,12 +48,12 @@ pub struct Binding {
 /// A module's descriptor set and push constants. Only what the module really uses is listed.
 ///
 /// A pixel shader has set 1 and the push constants from byte 64, so that it never collides with a vertex shader, and
-/// the 128 bytes that every device has are enough.
+/// the 128 bytes that every device has are enough. Give the pipeline layout all 128.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Bindings {
     /// The number of the descriptor set.
     pub set: u32,
-    /// Its bindings, numbered from 0.
+    /// Its bindings, in rising order. Numbers may be skipped.
     pub bindings: Vec<Binding>,
     /// The byte at which the push constants start.
     pub push_offset: u32,

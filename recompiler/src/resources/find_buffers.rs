@@ -68,7 +68,7 @@ impl Evaluator<'_> {
 }
 
 /// Modules send an access that fails the guest's range check to this offset, which lies past the end of every binding.
-pub(crate) const MAX_BINDING_BYTES: u64 = 0xffff_ff00;
+pub(crate) const MAX_BINDING_BYTES: u64 = 0xffff_0000;
 
 /// The bytes that vector instructions can reach.
 fn vector_bytes(descriptor: &BufferDescriptor, reach: u32) -> u64 {

@@ -42,7 +42,7 @@ impl Evaluator<'_> {
                     if used.access == ImageAccess::Query {
                         size = queried_size(&descriptor, used.view_type)?;
                         return Ok(Some(ImageShape {
-                            volume: descriptor.image_type == ImageType::D3,
+                            axes: descriptor.image_type.axes() as u8,
                             ..ImageShape::default()
                         }));
                     }
@@ -126,7 +126,8 @@ fn queried_size(descriptor: &ImageDescriptor, query: ImageType) -> Result<[u32; 
         _ if query.is_layered() => descriptor.layers,
         _ => 0,
     };
-    Ok([width, height, third, descriptor.levels])
+    let rows = query == ImageType::D1Array && descriptor.image_type == query;
+    Ok([width, if rows { descriptor.layers } else { height }, third, descriptor.levels])
 }
 
 fn view_of(descriptor: ImageDescriptor, used: &ImageUse, device: &Device) -> Result<(ImageShape, ImageView), Problem> {

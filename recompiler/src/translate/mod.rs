@@ -91,7 +91,7 @@ impl<'a> Translator<'a> {
             self.set_mask(Operand::ExecLo, exists);
         }
         self.run(steps)?;
-        stage::leave(self)?;
+        stage::leave(self);
         self.fault.take().map_or(Ok(()), Err)
     }
 

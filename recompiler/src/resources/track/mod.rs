@@ -22,6 +22,7 @@ use super::ResourcePlan;
 use super::plan::Node;
 use crate::Result;
 use crate::decode::{Instruction, Opcode, Operand};
+use crate::flow::Graph;
 use crate::request::{ScalarInput, Shader};
 
 /// After this many walks, everything is forgotten at the head of each loop, which bounds the time.
@@ -53,8 +54,18 @@ pub(crate) struct Tracking {
     /// A buffer access is missing if its descriptor is only known while running.
     pub accesses: HashMap<u32, Access>,
     pub picks: HashMap<u32, Pick>,
-    /// Whether the shader writes memory that no resource of the plan stands for.
+    pub habits: Habits,
+}
+
+/// What any instruction of a shader does, where that changes how others are translated.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Habits {
+    /// It writes memory that no resource of the plan stands for.
     pub writes_through_pointers: bool,
+    /// It expects to see what other waves write while it runs.
+    pub coherent: bool,
+    /// It has a 64-bit atomic on LDS.
+    pub wide_lds_atomics: bool,
 }
 
 /// What is known on one path to a block.
@@ -78,23 +89,21 @@ struct Tracker {
     paths: Paths,
     uses: Vec<Use>,
     table_loads: Vec<TableLoad>,
-    writes_through_pointers: bool,
+    habits: Habits,
 }
 
-/// Traces the descriptors of the `instructions` of `shader`, which may come in any order.
-pub(crate) fn track(instructions: &[Instruction], shader: &Shader) -> Result<Tracking> {
-    let mut sorted: Vec<&Instruction> = instructions.iter().collect();
-    sorted.sort_by_key(|instruction| instruction.offset);
-    let blocks = blocks::in_reverse_postorder(&sorted);
+/// Traces the descriptors of `shader`, whose code is `graph`.
+pub(crate) fn track(graph: &Graph, shader: &Shader) -> Result<Tracking> {
+    let blocks = blocks::in_reverse_postorder(graph);
     let mut tracker = Tracker {
         lanes: shader.entry.wave.lanes(),
         facts: Facts::new(),
         paths: Paths::new(),
         uses: Vec::new(),
         table_loads: Vec::new(),
-        writes_through_pointers: false,
+        habits: Habits::default(),
     };
-    let entry = tracker.entry_state(shader, instructions);
+    let entry = tracker.entry_state(shader, &graph.instructions);
     let mut heads: HashMap<usize, Head> = HashMap::default();
     for (index, block) in blocks.iter().enumerate() {
         heads.extend(block.successors().filter(|&next| next <= index).map(|next| (next, Head::default())));
@@ -131,7 +140,7 @@ impl Tracker {
     fn walk(&mut self, blocks: &[Block<'_>], entry: &State, heads: &mut HashMap<usize, Head>) -> Result<bool> {
         self.uses.clear();
         self.table_loads.clear();
-        let mut waiting: Vec<Vec<State>> = vec![Vec::new(); blocks.len().max(1)];
+        let mut waiting: Vec<Vec<State>> = vec![Vec::new(); blocks.len()];
         waiting[0].push(entry.clone());
         let mut settled = true;
         for (index, block) in blocks.iter().enumerate() {
@@ -167,7 +176,7 @@ impl Tracker {
     /// The paths on which the block's branch is taken, and is not.
     fn exits(&mut self, state: &State, block: &Block<'_>) -> [Path; 2] {
         let registers = &state.registers;
-        let opcode = block.instructions.last().map(|last| last.opcode);
+        let opcode = block.target.and(block.instructions.last()).map(|last| last.opcode);
         let condition = match opcode {
             Some(Opcode::SCbranchScc0 | Opcode::SCbranchScc1) => registers.get(Operand::Scc, 0),
             Some(Opcode::SCbranchVccz | Opcode::SCbranchVccnz) => self.any_lane(registers, Operand::VccLo),

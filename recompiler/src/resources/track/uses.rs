@@ -87,11 +87,21 @@ impl Tracker {
 
     pub(super) fn note_use(&mut self, state: &State, instruction: &Instruction) -> Result<()> {
         let opcode = instruction.opcode;
+        let atomic = opcode.info().atomic.is_some();
+        self.habits.wide_lds_atomics |=
+            atomic && opcode.encoding() == Encoding::Ds && opcode.info().src[1].bits() == 64;
+        self.habits.coherent |= match &instruction.extra {
+            _ if matches!(opcode, Opcode::BufferGl0Inv | Opcode::BufferGl1Inv) => true,
+            Extra::Memory(memory) => memory.glc && !atomic,
+            Extra::Image(image) => image.glc && !atomic,
+            _ => false,
+        };
         let scalar = match opcode.encoding() {
             Encoding::Smem if opcode.has(Flags::LOAD) && opcode.info().src[2] == Type::B128 => true,
             Encoding::Mubuf | Encoding::Mtbuf | Encoding::Mimg if instruction.src[2] != Operand::None => false,
             encoding => {
-                self.writes_through_pointers |= matches!(encoding, Encoding::Global | Encoding::Flat) && writes(opcode);
+                self.habits.writes_through_pointers |=
+                    matches!(encoding, Encoding::Global | Encoding::Flat) && writes(opcode);
                 return Ok(());
             }
         };
@@ -101,7 +111,7 @@ impl Tracker {
             return self.note_image(&state.registers, instruction, image, site);
         }
         let Some(words) = words(&state.registers, instruction.src[2], if scalar { 3 } else { 4 }) else {
-            self.writes_through_pointers |= writes(opcode);
+            self.habits.writes_through_pointers |= writes(opcode);
             return Ok(());
         };
         let memory = instruction.memory();
@@ -182,7 +192,7 @@ impl Tracker {
     }
 
     pub(super) fn finish(mut self, user_sgprs: u8) -> Result<Tracking> {
-        let mut tracking = Tracking { writes_through_pointers: self.writes_through_pointers, ..Tracking::default() };
+        let mut tracking = Tracking { habits: self.habits, ..Tracking::default() };
         let (mut buffers, mut images, mut samplers) =
             (Listed::new("buffers"), Listed::new("images"), Listed::new("samplers"));
         let written = |used: &Use| match used {

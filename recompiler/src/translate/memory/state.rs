@@ -1,0 +1,164 @@
+//! The variables that stand for a shader's resources, and the bindings that they need.
+
+use foldhash::HashMap;
+use spirv::{Capability, Decoration, Op as S, StorageClass};
+
+use super::data::Data;
+use super::lacking;
+use crate::ir::{Builder, Decorated, Function, Interface, Op, Type, Value, Variable};
+use crate::passes::Liveness;
+use crate::request::{Request, Specialization, Stage, Target};
+use crate::resources::{Binding, Bindings, Bound, Tracking, table_limit};
+use crate::translate::stage;
+use crate::{Error, Result};
+
+/// What a variable is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Purpose {
+    /// A binding, seen as an array of this type if it is a buffer.
+    Bound(Bound, Type),
+    PushConstants,
+    Lds,
+    Scratch,
+    /// The index with which the scalar load at this offset last picked from an image table.
+    Pick(u32),
+}
+
+/// What translation keeps between instructions.
+#[derive(Debug)]
+pub(crate) struct State {
+    pub(super) tracking: Tracking,
+    /// The request's, with a shape for each resource.
+    pub(super) shapes: Specialization,
+    pub(super) data: Data,
+    pub(in crate::translate) stage: stage::State,
+    target: Target,
+    set: u32,
+    variables: HashMap<Purpose, Value>,
+    bindings: Vec<Binding>,
+    numbers: HashMap<Bound, u32>,
+}
+
+fn shapes_of<T: Clone + Default>(given: &[Option<T>], wanted: usize, name: &str) -> Result<Vec<Option<T>>> {
+    match given.len() {
+        0 => Ok(vec![Some(T::default()); wanted]),
+        count if count == wanted => Ok(given.to_vec()),
+        count => Err(Error::invalid(format_args!(
+            "the request has the shapes of {count} {name}, and the shader uses {wanted}"
+        ))),
+    }
+}
+
+impl State {
+    pub fn new(request: &Request, tracking: Tracking) -> Result<Self> {
+        let (given, plan) = (&request.specialization, &tracking.plan);
+        let shapes = Specialization {
+            buffers: shapes_of(&given.buffers, plan.buffers.len(), "buffers")?,
+            images: shapes_of(&given.images, plan.images.len(), "images")?,
+            samplers: shapes_of(&given.samplers, plan.samplers.len(), "samplers")?,
+        };
+        for (shape, used) in shapes.images.iter().zip(&plan.images) {
+            let limit = table_limit(&request.target, used.access.is_storage());
+            if let Some(shape) = shape.filter(|shape| !(1..=limit).contains(&shape.count)) {
+                let message =
+                    format_args!("an image table of {} entries, where the target takes 1 to {limit}", shape.count);
+                return Err(Error::over_limit(message).at(used.site.offset));
+            }
+        }
+        let entry = &request.shader.entry;
+        Ok(Self {
+            tracking,
+            shapes,
+            data: Data::new(&entry.stage),
+            stage: stage::State::default(),
+            target: request.target.clone(),
+            set: matches!(entry.stage, Stage::Pixel(_)).into(),
+            variables: HashMap::default(),
+            bindings: Vec::new(),
+            numbers: HashMap::default(),
+        })
+    }
+
+    /// The one variable for `purpose`. `describe` gives its type and its decorations other than the binding's.
+    pub(super) fn variable(
+        &mut self,
+        b: &mut Builder,
+        purpose: Purpose,
+        class: StorageClass,
+        describe: impl FnOnce(&mut Interface) -> (Type, Vec<Decorated>),
+    ) -> Value {
+        if let Some(&variable) = self.variables.get(&purpose) {
+            return variable;
+        }
+        let (pointee, mut decorations) = describe(&mut b.interface);
+        if let Purpose::Bound(bound, _) = purpose {
+            let number = self.number_of(bound);
+            decorations.extend([(Decoration::DescriptorSet, Some(self.set)), (Decoration::Binding, Some(number))]);
+        }
+        let variable = b.variable(Variable { class, pointee, decorations });
+        self.variables.insert(purpose, variable);
+        variable
+    }
+
+    fn number_of(&mut self, bound: Bound) -> u32 {
+        *self.numbers.entry(bound).or_insert_with(|| {
+            let count = match bound {
+                Bound::SampledImage(image) | Bound::StorageImage(image) => {
+                    self.shapes.images[usize::from(image)].map_or(1, |shape| shape.count)
+                }
+                _ => 1,
+            };
+            let binding = self.bindings.len() as u32;
+            self.bindings.push(Binding { binding, bound, count });
+            binding
+        })
+    }
+
+    /// The decorations of a buffer or storage image that is written, or whose memory may change.
+    pub(super) fn mutable(&self) -> Vec<Decorated> {
+        let coherent = self.tracking.habits.coherent.then_some((Decoration::Coherent, None));
+        coherent.into_iter().chain([(Decoration::Aliased, None)]).collect()
+    }
+
+    /// What the live code of `function` needs bound.
+    pub fn bind(&self, function: &Function, interface: &mut Interface) -> Result<Bindings> {
+        let mut live = vec![false; self.bindings.len()];
+        let mut bindings = Bindings { set: self.set, push_offset: self.data.push_offset, ..Bindings::default() };
+        for value in Liveness::of(function).values() {
+            let offset = function.node(value).offset;
+            if function.op(value).core() == Some(S::ConvertUToPtr) && !bindings.uses_pointers {
+                for capability in [Capability::PhysicalStorageBufferAddresses, Capability::Int64] {
+                    if !self.target.supports(capability) {
+                        return Err(lacking(capability, "an access through a pointer").at(offset));
+                    }
+                    interface.require(capability);
+                }
+                bindings.uses_pointers = true;
+            }
+            for &argument in function.args(value) {
+                let Op::Variable(index) = function.op(argument) else { continue };
+                self.stage.check_use(index).map_err(|error| error.at(offset))?;
+                let variable = &interface.variables[index as usize];
+                match variable.decorations.last() {
+                    Some(&(Decoration::Binding, Some(number))) => live[number as usize] = true,
+                    _ if variable.class == StorageClass::PushConstant && bindings.push_constants.is_empty() => {
+                        bindings.push_constants = self.data.pushed().to_vec();
+                    }
+                    _ => {}
+                }
+            }
+        }
+        bindings.bindings = self.bindings.iter().filter(|binding| live[binding.binding as usize]).copied().collect();
+        if bindings.bindings.iter().any(|binding| binding.bound == Bound::Overflow) {
+            bindings.overflow = self.data.overflow().to_vec();
+        }
+        let buffers = bindings.bindings.iter().filter(|binding| matches!(binding.bound, Bound::Buffer(_))).count();
+        let limit = self.target.max_storage_buffers;
+        if buffers > limit as usize {
+            return Err(Error::over_limit(format_args!(
+                "{buffers} buffers, where the target binds {limit} in a stage"
+            )));
+        }
+        Ok(bindings)
+    }
+}
