@@ -110,9 +110,9 @@ pub enum Warning {
     )]
     ColdAgainstWarm { base_pct: f64, change_pct: f64 },
     #[error(
-        "a cold run may be set against a warm one: identical pipelines took {base_ms:.0} ms in the base and {change_ms:.0} ms in the change, as when a driver's own cache serves one of them"
+        "a cold run may be set against a warm one: the {which} pipelines took {base_ms:.0} ms in the base and {change_ms:.0} ms in the change, as when a driver's own cache serves one of them"
     )]
-    UnlikeCompileTimes { base_ms: f64, change_ms: f64 },
+    UnlikeCompileTimes { which: &'static str, base_ms: f64, change_ms: f64 },
     #[error("the gpu track lost batches, so GPU busy covers only the frames that it kept")]
     GpuBatchesLost,
     #[error("GPU busy is known for only the first {settled} of {frames} frames")]

@@ -19,7 +19,7 @@ const WARM_SHARE: f64 = 0.9;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Warmth {
-    /// It found hardly any in the pipeline cache that the program passed.
+    /// It found hardly any in the pipeline cache that the program passed. A cache of its own may have been warm.
     Cold,
     /// It found some.
     PartlyWarm,

@@ -12,8 +12,12 @@ use crate::analyze::hit_share;
 
 /// Runs whose shares of cache hits are this far apart did not start alike.
 const HITS_APART: f64 = 0.5;
-/// Nor did runs in which identical pipelines took this many times as long, and this many milliseconds more.
-const TIMES_APART: (f64, f64) = (4.0, 50.0);
+/// Nor did runs in which pipelines took this many times as long for each word. NVIDIA's disk cache reports no hit, and
+/// saves a factor of 15 or more. It has the base's pipelines from earlier runs, and not those that a change brings.
+const IDENTICAL_APART: f64 = 4.0;
+const CHANGED_APART: f64 = 10.0;
+/// A smaller difference in all may be one preemption.
+const LEAST_APART_MS: f64 = 50.0;
 
 /// Two builds' pipelines. Each side is taken from its first run of those that list the most.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -62,11 +66,12 @@ pub(super) fn compare(sides: Sides<'_>, warnings: &mut Vec<Warning>) -> Option<(
         .pairs
         .iter()
         .partition(|&&(one, other, _)| base.pipelines[one].stages == change.pipelines[other].stages);
-    let times_ms = same.iter().filter_map(|&(one, other, _)| base.compile_ms[one].zip(change.compile_ms[other]));
-    let (base_ms, change_ms) = times_ms.fold((0.0, 0.0), |sum, ms| (sum.0 + ms.0, sum.1 + ms.1));
-    let (less_ms, more_ms) = (f64::min(base_ms, change_ms), f64::max(base_ms, change_ms));
-    if by_feedback.is_none() && more_ms >= (TIMES_APART.0 * less_ms).max(less_ms + TIMES_APART.1) {
-        warnings.push(Warning::UnlikeCompileTimes { base_ms, change_ms });
+    if by_feedback.is_none() {
+        let kinds = [("identical", &same, IDENTICAL_APART), ("changed", &changed, CHANGED_APART)];
+        warnings.extend(kinds.into_iter().find_map(|(which, pairs, factor)| {
+            let [base_ms, change_ms] = unlike_times([&base, &change], pairs, factor)?;
+            Some(Warning::UnlikeCompileTimes { which, base_ms, change_ms })
+        }));
     }
 
     let pair =
@@ -94,6 +99,17 @@ fn unlike_feedback(sides: Sides<'_>) -> Option<Warning> {
         if change_high - base_low > base_high - change_low { [base_low, change_high] } else { [base_high, change_low] };
     ((base - change).abs() >= HITS_APART)
         .then_some(Warning::ColdAgainstWarm { base_pct: 100.0 * base, change_pct: 100.0 * change })
+}
+
+/// Each side's time for some pairs, if one's is `factor` times the other's for each word.
+fn unlike_times(sides: [&Side<'_>; 2], pairs: &[(usize, usize, PairedBy)], factor: f64) -> Option<[f64; 2]> {
+    let is_timed = |indices: &[usize; 2]| (0..2).all(|side| sides[side].compile_ms[indices[side]].is_some());
+    let timed = || pairs.iter().map(|&(one, other, _)| [one, other]).filter(is_timed);
+    let times_ms = [0, 1].map(|side| timed().filter_map(|pair| sides[side].compile_ms[pair[side]]).sum::<f64>());
+    let words = [0, 1].map(|side| timed().map(|pair| sides[side].pipelines[pair[side]].words() as f64).sum::<f64>());
+    let [quick, slow] = if times_ms[0] < times_ms[1] { [0, 1] } else { [1, 0] };
+    let expected_ms = times_ms[quick] * (words[slow] / words[quick].max(1.0)).max(1.0);
+    (times_ms[slow] >= (factor * expected_ms).max(times_ms[quick] + LEAST_APART_MS)).then_some(times_ms)
 }
 
 /// A name that the change still uses, or that stands for several of its pipelines, stays as it is.

@@ -37,7 +37,7 @@ pub(super) fn pipelines_fact(pipelines: &PipelineDigest) -> String {
     });
     let hits = format!("{} of {}", pipelines.totals.cache_hits, pipelines.totals.with_feedback);
     let cache = match pipelines.cache {
-        Warmth::Cold => format!("Cold: {hits} were in the program's pipeline cache; a driver's own may not show"),
+        Warmth::Cold => format!("The program's pipeline cache was cold ({hits} hit); the driver's own may be warm"),
         Warmth::PartlyWarm => format!("Partly warm: {hits} came from a cache"),
         Warmth::Warm => format!("Warm: {hits} came from a cache"),
         Warmth::Unknown => "Cold or warm is unknown: it takes a pipeline cache and the driver's feedback".to_owned(),

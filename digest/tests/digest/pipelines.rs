@@ -114,7 +114,13 @@ fn a_cold_run_against_a_warm_one_is_flagged_before_the_verdict() {
     let file = |name, pipelines: Vec<_>| saved(folder.path(), name, trace(name, pipelines));
     let cold = file("cold", cached(Some(0), true).collect());
     let quick = cached(Some(0), true).map(|pipeline| Pipeline { duration_ns: 100_000, ..pipeline });
+    let new = |pipeline: Pipeline| Pipeline {
+        stages: vec![stage("compute", 99 + pipeline.id, 9)],
+        duration_ns: 90_000_000,
+        ..pipeline
+    };
     for (other, words) in [
+        (file("new", cached(Some(0), true).map(new).collect()), "a warm one: the changed pipelines took 80 ms"),
         (file("warm", cached(Some(40), true).collect()), "a cold run is set against"),
         (file("quick", quick.collect()), "a cold run may be set against"),
     ] {
