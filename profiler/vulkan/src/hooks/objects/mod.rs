@@ -2,7 +2,7 @@
 
 /// A hook that, once the object exists, keeps what `$describe` makes of its create info.
 macro_rules! creating_hook {
-    ($hook:ident, $info:ident, $type:ident, $table:ident, |$objects:pat_param, $argument:ident| $describe:expr) => {
+    ($hook:ident, $info:ident, $type:ident $(, $table:ident, |$objects:pat_param, $argument:ident| $describe:expr)?) => {
         pub unsafe extern "system" fn $hook(
             handle: vk::Device,
             info: *const vk::$info,
@@ -15,8 +15,10 @@ macro_rules! creating_hook {
                 let result = next(handle, info, allocator, created);
                 if result == vk::Result::SUCCESS {
                     device.record(|recorded| {
-                        let ($objects, $argument) = (&recorded.objects, &*info);
-                        recorded.objects.$table.insert(*created, $describe);
+                        let objects = &recorded.objects;
+                        objects.keep_state(*created, || frametrace_pipelines::State::save(&*info, &[], objects));
+                        $(let ($objects, $argument) = (objects, &*info);
+                        objects.$table.insert(*created, $describe);)?
                     });
                 }
                 result
@@ -38,6 +40,7 @@ macro_rules! destroying_hook {
                 let (next, device) = resolve!(handle, objects.$hook, else return);
                 device.record(|recorded| {
                     recorded.objects.forget(object);
+                    recorded.objects.drop_state(object);
                     $(recorded.objects.$table.remove(object);)?
                 });
                 next(handle, object, allocator);
@@ -47,18 +50,30 @@ macro_rules! destroying_hook {
 }
 
 mod compiling;
+mod dump;
+mod feedback;
+mod infos;
+mod known;
+mod layouts;
+mod modules;
 mod names;
 mod passes;
 mod table;
 
+use std::collections::HashMap;
 use std::ffi::CStr;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use ash::vk;
+use frametrace::gpu::Hash64;
+use frametrace_pipelines::{DeviceSetup, Module, Source, State, Unsaveable};
+use known::Known;
 pub use passes::RenderPass;
 use table::Table;
 
 use crate::dispatch::Functions;
+
+type Saved = Result<Arc<State>, Unsaveable>;
 
 /// What a device was created with.
 pub struct Setup<'a> {
@@ -73,25 +88,42 @@ pub struct Setup<'a> {
 /// What one device's objects are.
 #[derive(Default)]
 pub struct Objects {
+    has_feedback: bool,
     names: names::Names,
+    modules: Table<modules::LiveModule>,
+    identifiers: Mutex<HashMap<Box<[u8]>, Arc<Module>>>,
+    set_layouts: Table<Hash64>,
+    layouts: Table<Hash64>,
+    pipelines: Table<Arc<Known>>,
+    shaders: Table<Arc<Known>>,
+    dump: Option<dump::Dump>,
+    /// Empty without a dump.
+    states: Table<Saved>,
     passes: Table<Arc<RenderPass>>,
 }
 
 impl Objects {
     /// # Safety
     /// `setup.info` is valid.
-    pub unsafe fn new(_setup: &Setup) -> Self {
-        Self::default()
+    pub unsafe fn new(setup: &Setup) -> Self {
+        let mut objects = Self::default();
+        objects.has_feedback = setup.has_feedback;
+        objects.dump = frametrace::gpu::settings().dump_dir.as_deref().map(|folder| {
+            // SAFETY: the caller's promise.
+            dump::Dump::new(folder, unsafe { DeviceSetup::new(setup.info, setup.api_version, setup.device) })
+        });
+        objects
     }
 
     /// The pipeline's debug name, else its guest shader id, else a short hash that is the same in every run.
+    /// Asking counts as a use of the pipeline.
     pub fn pipeline_label(&self, pipeline: vk::Pipeline) -> Option<Arc<str>> {
-        self.name(pipeline)
+        self.pipelines.read(pipeline, |known| known.bind())
     }
 
     /// Likewise for a shader object.
     pub fn shader_label(&self, shader: vk::ShaderEXT) -> Option<Arc<str>> {
-        self.name(shader)
+        self.shaders.read(shader, |known| known.bind())
     }
 
     pub fn name<H: vk::Handle>(&self, object: H) -> Option<Arc<str>> {
@@ -106,14 +138,54 @@ impl Objects {
     pub fn render_pass(&self, pass: vk::RenderPass) -> Option<Arc<RenderPass>> {
         self.passes.get(pass)
     }
+
+    fn keep_state(&self, object: impl vk::Handle, save: impl FnOnce() -> Saved) {
+        if self.dump.is_some() {
+            self.states.insert(object, save());
+        }
+    }
+
+    fn drop_state(&self, object: impl vk::Handle) {
+        if self.dump.is_some() {
+            self.states.remove(object);
+        }
+    }
+}
+
+impl Source for Objects {
+    fn state(&self, kind: vk::ObjectType, handle: u64) -> Option<Saved> {
+        self.states.get_raw((kind, handle))
+    }
+}
+
+impl Drop for Objects {
+    /// A program may end without running exit handlers.
+    fn drop(&mut self) {
+        if self.dump.is_some() {
+            dump::flush();
+        }
+    }
 }
 
 device_hooks! {
-    c"vkCreateShaderModule" PFN_vkCreateShaderModule => compiling::create_shader_module,
+    c"vkCreateShaderModule" PFN_vkCreateShaderModule => modules::create_shader_module,
+    c"vkDestroyShaderModule" PFN_vkDestroyShaderModule => modules::destroy_shader_module,
+    c"vkGetShaderModuleIdentifierEXT" PFN_vkGetShaderModuleIdentifierEXT => modules::get_identifier,
+    c"vkGetShaderModuleCreateInfoIdentifierEXT" PFN_vkGetShaderModuleCreateInfoIdentifierEXT => modules::get_code_identifier,
     c"vkCreateShadersEXT" PFN_vkCreateShadersEXT => compiling::create_shaders,
     c"vkCreateGraphicsPipelines" PFN_vkCreateGraphicsPipelines => compiling::create_graphics,
     c"vkCreateComputePipelines" PFN_vkCreateComputePipelines => compiling::create_compute,
     c"vkCreateRayTracingPipelinesKHR" PFN_vkCreateRayTracingPipelinesKHR => compiling::create_ray_tracing,
+    c"vkCreateRayTracingPipelinesNV" PFN_vkCreateRayTracingPipelinesNV => compiling::create_ray_tracing_nv,
+    c"vkDeferredOperationJoinKHR" PFN_vkDeferredOperationJoinKHR => compiling::join_deferred,
+    c"vkDestroyPipeline" PFN_vkDestroyPipeline => compiling::destroy_pipeline,
+    c"vkDestroyShaderEXT" PFN_vkDestroyShaderEXT => compiling::destroy_shader,
+    c"vkCreateSampler" PFN_vkCreateSampler => layouts::create_sampler,
+    c"vkDestroySampler" PFN_vkDestroySampler => layouts::destroy_sampler,
+    c"vkCreateDescriptorSetLayout" PFN_vkCreateDescriptorSetLayout => layouts::create_set_layout,
+    c"vkDestroyDescriptorSetLayout" PFN_vkDestroyDescriptorSetLayout => layouts::destroy_set_layout,
+    c"vkCreatePipelineLayout" PFN_vkCreatePipelineLayout => layouts::create_layout,
+    c"vkDestroyPipelineLayout" PFN_vkDestroyPipelineLayout => layouts::destroy_layout,
     c"vkCreateRenderPass" PFN_vkCreateRenderPass => passes::create_render_pass,
     c"vkCreateRenderPass2" PFN_vkCreateRenderPass2 => passes::create_render_pass2,
     c"vkCreateRenderPass2KHR" PFN_vkCreateRenderPass2 => passes::create_render_pass2_khr,

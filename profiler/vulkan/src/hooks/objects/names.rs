@@ -11,6 +11,10 @@ use super::Objects;
 /// Longer names are cut, as each is repeated throughout a trace.
 const LONGEST: usize = 256;
 
+/// The types whose end is seen. Any other's name would be kept for ever, and pass to the next object with its handle.
+const NAMED: [vk::ObjectType; 4] =
+    [vk::ObjectType::RENDER_PASS, vk::ObjectType::FRAMEBUFFER, vk::ObjectType::IMAGE, vk::ObjectType::IMAGE_VIEW];
+
 #[derive(Default)]
 pub struct Names(RwLock<HashMap<(vk::ObjectType, u64), Arc<str>, foldhash::fast::FixedState>>);
 
@@ -38,7 +42,15 @@ pub unsafe fn text(name: *const c_char) -> Option<Arc<str>> {
 
 impl Objects {
     fn rename(&self, kind: vk::ObjectType, handle: u64, name: Option<Arc<str>>) {
-        self.names.set(kind, handle, name);
+        if let Some(module) = self.modules.get_raw((kind, handle)) {
+            module.name.set(name.as_deref());
+        } else if let Some(known) =
+            self.pipelines.get_raw((kind, handle)).or_else(|| self.shaders.get_raw((kind, handle)))
+        {
+            known.rename(name.as_deref());
+        } else if NAMED.contains(&kind) {
+            self.names.set(kind, handle, name);
+        }
     }
 }
 

@@ -1,12 +1,18 @@
-//! What is known about the live objects of one type.
+//! What is known about the live objects that we follow.
 
 use std::collections::HashMap;
 use std::sync::{PoisonError, RwLock};
 
 use ash::vk;
 
+type Key = (vk::ObjectType, u64);
+
+fn key<H: vk::Handle>(handle: H) -> Key {
+    (H::TYPE, handle.as_raw())
+}
+
 /// Values by handle. A driver may give equal objects the same handle, so an entry lasts until the last is destroyed.
-pub struct Table<T>(RwLock<HashMap<u64, (T, usize), foldhash::fast::FixedState>>);
+pub struct Table<T>(RwLock<HashMap<Key, (T, usize), foldhash::fast::FixedState>>);
 
 impl<T> Default for Table<T> {
     fn default() -> Self {
@@ -17,26 +23,26 @@ impl<T> Default for Table<T> {
 impl<T: Clone> Table<T> {
     pub fn insert(&self, handle: impl vk::Handle, value: T) {
         let mut entries = self.0.write().unwrap_or_else(PoisonError::into_inner);
-        let handle = handle.as_raw();
+        let handle = key(handle);
         let users = entries.get(&handle).map_or(0, |entry| entry.1);
         entries.insert(handle, (value, users + 1));
     }
 
     pub fn get(&self, handle: impl vk::Handle) -> Option<T> {
-        self.read(handle, T::clone)
+        self.get_raw(key(handle))
     }
 
     pub fn read<R>(&self, handle: impl vk::Handle, read: impl FnOnce(&T) -> R) -> Option<R> {
-        self.0.read().unwrap_or_else(PoisonError::into_inner).get(&handle.as_raw()).map(|entry| read(&entry.0))
+        self.0.read().unwrap_or_else(PoisonError::into_inner).get(&key(handle)).map(|entry| read(&entry.0))
     }
 
-    pub fn edit<R>(&self, handle: impl vk::Handle, edit: impl FnOnce(&mut T) -> R) -> Option<R> {
-        self.0.write().unwrap_or_else(PoisonError::into_inner).get_mut(&handle.as_raw()).map(|entry| edit(&mut entry.0))
+    pub fn get_raw(&self, key: Key) -> Option<T> {
+        self.0.read().unwrap_or_else(PoisonError::into_inner).get(&key).map(|entry| entry.0.clone())
     }
 
     pub fn remove(&self, handle: impl vk::Handle) {
         let mut entries = self.0.write().unwrap_or_else(PoisonError::into_inner);
-        let handle = handle.as_raw();
+        let handle = key(handle);
         match entries.get_mut(&handle) {
             Some((_, users)) if *users > 1 => *users -= 1,
             _ => drop(entries.remove(&handle)),
