@@ -13,7 +13,7 @@ use crate::say;
 const RECEIPT: &str = "created-folders";
 
 /// The user's data folder, which the loader searches.
-fn data_home() -> Result<PathBuf> {
+pub fn data_home() -> Result<PathBuf> {
     let folder = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
     folder("XDG_DATA_HOME")
         .or_else(|| Some(folder("HOME")?.join(".local/share")))

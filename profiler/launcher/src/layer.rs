@@ -12,11 +12,11 @@ use std::process::Command;
 use anyhow::{Context as _, Result, ensure};
 use tempfile::{NamedTempFile, TempDir};
 
-const LIBRARY: &[u8] = include_bytes!(env!("LAYER_LIBRARY"));
+pub const LIBRARY: &[u8] = include_bytes!(env!("LAYER_LIBRARY"));
 /// An installed layer and a carried one share this name, so that the loader takes only one of them.
 const NAME: &str = "VK_LAYER_FRAMETRACE_recorder";
 /// The loader requires every implicit layer to have such a variable.
-const DISABLE: &str = "FRAMETRACE_DISABLE_LAYER";
+pub const DISABLE: &str = "FRAMETRACE_DISABLE_LAYER";
 
 /// Where the layer lies, below a folder that the loader searches.
 pub struct Files {
@@ -135,7 +135,7 @@ pub fn numbered_entries(folder: &Path) -> impl Iterator<Item = u32> + use<> {
     fs::read_dir(folder).into_iter().flatten().flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok())
 }
 
-fn is_noexec(folder: &Path) -> bool {
+pub fn is_noexec(folder: &Path) -> bool {
     let mut mount = MaybeUninit::uninit();
     // SAFETY: the path is a C string, and `mount` is read only after it has been filled in.
     CString::new(folder.as_os_str().as_bytes()).is_ok_and(|path| unsafe {

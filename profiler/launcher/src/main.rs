@@ -1,10 +1,15 @@
-//! `trace-record`: runs a program under Frametrace's Vulkan layer, or installs the layer.
+//! `trace-record`: runs a program under Frametrace's Vulkan layer, installs and checks the layer, or compiles
+//! saved pipelines again.
 
 mod child;
+mod doctor;
+mod dumping;
 mod install;
+mod isolated;
 mod layer;
 mod orphans;
 mod record;
+mod replay;
 
 use std::process::ExitCode;
 
@@ -31,6 +36,14 @@ enum Action {
     Install,
     /// Remove all that `install` wrote
     Uninstall,
+    /// Say why a run would leave no trace, and what each GPU can time
+    Doctor(doctor::Options),
+    /// Time the compiling of the pipelines that --dump-pipelines saved, or compare two folders of them
+    Replay(replay::Options),
+    #[command(name = doctor::PROBE, hide = true)]
+    Probe,
+    #[command(name = replay::WORKER, hide = true)]
+    Worker { folder: std::path::PathBuf },
 }
 
 /// Prints one line of our own. The program's output is on the same streams, and either may have been closed.
@@ -39,11 +52,24 @@ fn say(line: impl std::fmt::Display) {
     let _ = writeln!(std::io::stderr(), "trace-record: {line}");
 }
 
+/// Prints a command's answer. A reader that has seen enough is no error.
+fn answer(text: &str) -> anyhow::Result<()> {
+    use std::io::Write as _;
+    match std::io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => anyhow::bail!("cannot print: {error}"),
+        _ => Ok(()),
+    }
+}
+
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
     let outcome = match arguments.action {
         Some(Action::Install) => install::install().map(|()| ExitCode::SUCCESS),
         Some(Action::Uninstall) => install::uninstall().map(|()| ExitCode::SUCCESS),
+        Some(Action::Doctor(options)) => doctor::run(&options),
+        Some(Action::Replay(options)) => replay::run(&options),
+        Some(Action::Probe) => doctor::probe().map(|()| ExitCode::SUCCESS),
+        Some(Action::Worker { folder }) => replay::serve(&folder).map(|()| ExitCode::SUCCESS),
         None => record::run(&arguments.run),
     };
     outcome.unwrap_or_else(|error| {

@@ -11,12 +11,15 @@ use anyhow::{Context as _, Result};
 use clap::builder::{NonEmptyStringValueParser, TypedValueParser as _};
 use frametrace::settings::Settings;
 
+use crate::dumping::Dumping;
 use crate::layer::Unpacked;
 use crate::{child, install, orphans, say};
 
 const SECONDS: &str = "FRAMETRACE_SECONDS";
 const FRAMES: &str = "FRAMETRACE_FRAMES";
-const DIR: &str = "FRAMETRACE_DIR";
+pub const DIR: &str = "FRAMETRACE_DIR";
+pub const PIPELINES_DIR: &str = "FRAMETRACE_PIPELINES_DIR";
+const MIN_WORDS: &str = "FRAMETRACE_PIPELINES_MIN_WORDS";
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -34,6 +37,13 @@ pub struct Options {
     /// The build's label [default: what the program declares, else a hash of its executable]
     #[arg(long, value_name = "LABEL")]
     build: Option<OsString>,
+    /// Save compute and graphics pipelines, shaders included, for `replay`
+    #[arg(long, value_name = "DIR")]
+    dump_pipelines: Option<PathBuf>,
+    /// Save only the pipelines with at least this many SPIR-V words
+    #[arg(long, value_name = "WORDS", requires = "dump_pipelines", allow_hyphen_values = true)]
+    #[arg(value_parser = NonEmptyStringValueParser::new().map(OsString::from))]
+    min_words: Option<OsString>,
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
     command: Vec<OsString>,
@@ -48,8 +58,14 @@ impl Options {
         if self.seconds.is_some() || self.frames.is_some() {
             command.env_remove(SECONDS).env_remove(FRAMES);
         }
-        let flags =
-            [(SECONDS, &self.seconds), (FRAMES, &self.frames), (DIR, &self.dir), ("FRAMETRACE_BUILD", &self.build)];
+        let flags = [
+            (SECONDS, &self.seconds),
+            (FRAMES, &self.frames),
+            (DIR, &self.dir),
+            ("FRAMETRACE_BUILD", &self.build),
+            (MIN_WORDS, &self.min_words),
+        ];
+        command.envs(self.dump_pipelines.as_ref().map(|folder| (PIPELINES_DIR, folder)));
         command.envs(flags.into_iter().filter_map(|(name, value)| Some((name, value.as_ref()?))));
         Ok(command)
     }
@@ -66,6 +82,9 @@ pub fn run(options: &Options) -> Result<ExitCode> {
     // The layer reads only our own spellings.
     Settings::parse(|name| variable(&command, name).filter(|_| name.starts_with("FRAMETRACE")))?;
     let folder = PathBuf::from(variable(&command, DIR).unwrap_or_else(|| ".".into()));
+
+    let dump = variable(&command, PIPELINES_DIR).map(|folder| Dumping::start(folder.as_ref())).transpose()?;
+    command.envs(dump.as_ref().map(|dump| (PIPELINES_DIR, &dump.folder)));
 
     let recording = match writable(&folder) {
         Ok(absolute) => {
@@ -103,6 +122,7 @@ pub fn run(options: &Options) -> Result<ExitCode> {
             // A child that links the recorder and uses no Vulkan is not on the layer's roll.
             others.iter().for_each(|trace| say(format_args!("{} is new, and may be another run's", trace.display())));
         }
+        dump.iter().for_each(|dump| dump.report(&processes));
         if !orphans.is_empty() {
             say(format_args!("the program left processes running; any traces of theirs go to {}", folder.display()));
             orphans::keep_for(&orphans, layer);
@@ -112,7 +132,7 @@ pub fn run(options: &Options) -> Result<ExitCode> {
 }
 
 /// Creates the folder, tries it, and gives its absolute path.
-fn writable(folder: &Path) -> io::Result<PathBuf> {
+pub fn writable(folder: &Path) -> io::Result<PathBuf> {
     fs::create_dir_all(folder)?;
     tempfile::tempfile_in(folder)?;
     std::path::absolute(folder)
@@ -148,5 +168,6 @@ fn likely_reason(command: &Command) -> String {
         .into_iter()
         .find_map(|(name, reason)| Some(format!("{reason} ({name}={}), or ", variable(command, name)?.display())));
     unmet.unwrap_or_default()
-        + "the program presented no Vulkan frames, or ran where the layer cannot follow (a sandbox, setuid, 32 bits)"
+        + "the program presented no Vulkan frames, or ran where the layer cannot follow (a sandbox, setuid, 32 bits); \
+           `trace-record doctor` looks further"
 }

@@ -11,7 +11,7 @@ use crate::ir::{Op, Type};
 use crate::translate::alu::half;
 use crate::translate::alu::operation::Operation;
 use crate::translate::alu::rules::{Round, Rules};
-use crate::translate::alu::term::{F32, F64, Term, helper};
+use crate::translate::alu::term::{F32, Term, helper};
 
 pub(super) fn translate<'a>(op: &Operation<'a>) -> Option<Term<'a>> {
     let x = |index| op.float(index);
@@ -36,8 +36,8 @@ pub(super) fn translate<'a>(op: &Operation<'a>) -> Option<Term<'a>> {
         VMin3F32 => min(min(x(0), x(1)), x(2)),
         VMax3F32 => max(max(x(0), x(1)), x(2)),
         VMed3F32 => median(op.rules, op.floats()),
-        VTruncF32 | VTruncF64 => to_whole(op.rules, Round::Zero, x(0)),
-        VRndneF32 | VRndneF64 => to_whole(op.rules, Round::Nearest, x(0)),
+        VTruncF32 | VTruncF64 => x(0).apply(Glsl::Trunc, &[]),
+        VRndneF32 | VRndneF64 => x(0).apply(Glsl::RoundEven, &[]),
         VFloorF32 | VFloorF64 => to_whole(op.rules, Round::Down, op.inspected_float(0)),
         VCeilF32 | VCeilF64 => to_whole(op.rules, Round::Up, op.inspected_float(0)),
         VFractF32 | VFractF64 => x(0).call(Format::of(x(0)).pick(&FRACTION), op.rules.with(0), &[]),
@@ -119,23 +119,17 @@ helper!(MEDIAN(F32, F32, F32) -> F32 = |rules, [a, b, c]| {
 /// Rounds to a whole number. Rounding up or down takes a denormal far from where zero goes, so it is read as the mode
 /// says, whatever the device does.
 pub(super) fn to_whole(rules: Rules, round: Round, x: Term) -> Term {
-    let can_differ = matches!(round, Round::Up | Round::Down) && (rules.flushes_inputs(32) || rules.must_rescue_f32());
-    match x.ty() {
-        F64 => x.call(&TO_WHOLE_DOUBLE, Rules::only(round as u32), &[]),
+    let can_differ = x.ty() == F32 && (rules.flushes_inputs(32) || rules.must_rescue_f32());
+    match round {
+        Round::Nearest => x.apply(Glsl::RoundEven, &[]),
+        Round::Zero => x.apply(Glsl::Trunc, &[]),
         _ if can_differ => x.call(&TO_WHOLE, rules.with(round as u32), &[]),
-        _ => x.apply(ROUNDINGS[round as usize], &[]),
+        Round::Up => x.apply(Glsl::Ceil, &[]),
+        Round::Down => x.apply(Glsl::Floor, &[]),
     }
 }
 
-const ROUNDINGS: [Glsl; 4] = [Glsl::RoundEven, Glsl::Ceil, Glsl::Floor, Glsl::Trunc];
-
 helper!(TO_WHOLE(F32) -> F32 = |rules, [x]| {
     let read = if rules.flushes_inputs(32) { flushed(x) } else { Format::is_tiny(x).pick(magnified(x) * 1e-9, x) };
-    read.apply(ROUNDINGS[rules.detail() as usize], &[])
-});
-
-// lavapipe loses the sign of a zero.
-helper!(TO_WHOLE_DOUBLE(F64) -> F64 = |rules, [x]| {
-    let whole = x.apply(ROUNDINGS[rules.detail() as usize], &[]);
-    Format::with_top(whole, Format::top(whole) | Format::top(x) & 1 << 31)
+    read.apply(if rules.detail() == Round::Up as u32 { Glsl::Ceil } else { Glsl::Floor }, &[])
 });
