@@ -1,6 +1,5 @@
 //! Reads a folder of saved pipelines, and checks all of it.
 
-use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::{self, BufRead as _, BufReader, Read as _};
@@ -14,7 +13,7 @@ use super::line::{Line, LineError};
 use super::{VERSION, module_path};
 use crate::DeviceSetup;
 
-/// A graphics pipeline's line takes about 5 KB, and the largest known modules some megabytes.
+/// A pipeline's line takes some kilobytes.
 const LONGEST_LINE: u64 = 16 << 20;
 const LARGEST_MODULE: u64 = 256 << 20;
 
@@ -129,8 +128,8 @@ impl Reader {
         Ok(())
     }
 
-    /// `places` maps the ids of this run.
-    fn take(&mut self, line: Line, device: &Arc<DeviceSetup>, places: &mut HashMap<u64, usize>) {
+    /// `places` gives each id of this run its pipeline's place, and whether it was the first to be created so.
+    fn take(&mut self, line: Line, device: &Arc<DeviceSetup>, places: &mut HashMap<u64, (usize, bool)>) {
         let pipelines = &mut self.dump.pipelines;
         match line {
             Line::Run { .. } => {}
@@ -138,20 +137,25 @@ impl Reader {
             Line::Pipeline { pipeline, modules, state } => {
                 let state = state.to_string();
                 self.modules.extend(modules);
-                if let Entry::Vacant(unseen) = self.places.entry((device.clone(), xxh3_128(state.as_bytes()))) {
-                    places.insert(pipeline.id, *unseen.insert(pipelines.len()));
-                    let pipeline = Pipeline { id: pipelines.len() as u64, first_use: None, ..*pipeline };
+                let key = (device.clone(), xxh3_128(state.as_bytes()));
+                let place = *self.places.entry(key).or_insert(pipelines.len());
+                let is_first = place == pipelines.len();
+                places.insert(pipeline.id, (place, is_first));
+                if is_first {
+                    let pipeline = Pipeline { id: place as u64, first_use: None, ..*pipeline };
                     pipelines.push(SavedPipeline { pipeline, device: device.clone(), state });
                 }
             }
             Line::Named { id, name, guest_id } => {
-                if let Some(&place) = places.get(&id) {
+                if let Some(&(place, is_first)) = places.get(&id) {
                     let pipeline = &mut pipelines[place].pipeline;
-                    (pipeline.name, pipeline.guest_id) = (name, guest_id);
+                    if is_first || (pipeline.name.is_none() && pipeline.guest_id.is_none()) {
+                        (pipeline.name, pipeline.guest_id) = (name, guest_id);
+                    }
                 }
             }
             Line::Used { id } => {
-                if let Some(&place) = places.get(&id) {
+                if let Some(&(place, _)) = places.get(&id) {
                     pipelines[place].pipeline.first_use.get_or_insert(self.uses);
                     self.uses += 1;
                 }

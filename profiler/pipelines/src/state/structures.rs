@@ -34,8 +34,9 @@ macro_rules! structure {
                 let Self { $($field,)* .. } = *self;
                 let mut fields = Map::new();
                 $(
+                    let is_read = true $(&& $condition)?;
                     // SAFETY: the structure is valid, and so is each field that Vulkan reads.
-                    let value = if true $(&& $condition)? { unsafe { field!(save $saver $field $($count)?) } } else { Value::Null };
+                    let value = if is_read { unsafe { field!(save $saver $field $($count)?) } } else { Value::Null };
                     fields.insert(stringify!($field).into(), value);
                 )*
                 Ok(fields.into())
@@ -200,7 +201,9 @@ structures! {
             p_color_attachment_samples[color_attachment_count] if saver.usage.rendering,
             depth_stencil_attachment_samples
         }
-        RenderingAttachmentLocationInfoKHR { color_attachment_count, p_color_attachment_locations[color_attachment_count] }
+        RenderingAttachmentLocationInfoKHR {
+            color_attachment_count, p_color_attachment_locations[color_attachment_count]
+        }
         RenderingInputAttachmentIndexInfoKHR {
             color_attachment_count, p_color_attachment_input_indices[color_attachment_count],
             p_depth_input_attachment_index[1], p_stencil_input_attachment_index[1]
@@ -228,7 +231,8 @@ structures! {
         PipelineViewportStateCreateInfo {
             viewport_count,
             p_viewports[viewport_count] if saver.usage.fixes(&[Dynamic::VIEWPORT, Dynamic::VIEWPORT_WITH_COUNT]),
-            scissor_count, p_scissors[scissor_count] if saver.usage.fixes(&[Dynamic::SCISSOR, Dynamic::SCISSOR_WITH_COUNT])
+            scissor_count,
+            p_scissors[scissor_count] if saver.usage.fixes(&[Dynamic::SCISSOR, Dynamic::SCISSOR_WITH_COUNT])
         }
         PipelineViewportDepthClipControlCreateInfoEXT { negative_one_to_one }
         PipelineViewportSwizzleStateCreateInfoNV {
@@ -302,7 +306,9 @@ structures! {
             subpass_count, p_view_masks[subpass_count], dependency_count, p_view_offsets[dependency_count],
             correlation_mask_count, p_correlation_masks[correlation_mask_count]
         }
-        RenderPassInputAttachmentAspectCreateInfo { aspect_reference_count, p_aspect_references[aspect_reference_count] }
+        RenderPassInputAttachmentAspectCreateInfo {
+            aspect_reference_count, p_aspect_references[aspect_reference_count]
+        }
         RenderPassFragmentDensityMapCreateInfoEXT { fragment_density_map_attachment }
         RenderPassCreateInfo2 {
             flags, attachment_count, p_attachments[attachment_count], subpass_count, p_subpasses[subpass_count],
@@ -325,7 +331,9 @@ structures! {
         SubpassDescriptionDepthStencilResolve {
             depth_resolve_mode, stencil_resolve_mode, p_depth_stencil_resolve_attachment[1]
         }
-        FragmentShadingRateAttachmentInfoKHR { p_fragment_shading_rate_attachment[1], shading_rate_attachment_texel_size }
+        FragmentShadingRateAttachmentInfoKHR {
+            p_fragment_shading_rate_attachment[1], shading_rate_attachment_texel_size
+        }
         MultisampledRenderToSingleSampledInfoEXT { multisampled_render_to_single_sampled_enable, rasterization_samples }
         SubpassDependency2 {
             src_subpass, dst_subpass, src_stage_mask, dst_stage_mask, src_access_mask, dst_access_mask,

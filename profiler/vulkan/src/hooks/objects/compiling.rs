@@ -131,7 +131,8 @@ macro_rules! pipeline_hook {
                 let may_copy = true $(&& $deferred.is_null())?;
                 let mut copies = Copies::default();
                 let requesting = device.record(|it| {
-                    (may_copy && it.objects.has_feedback).then(|| feedback::requesting(array(infos, count), &mut copies))
+                    let can_ask = may_copy && it.objects.has_feedback;
+                    can_ask.then(|| feedback::requesting(array(infos, count), &mut copies))
                 });
                 let infos = requesting.as_ref().and_then(Option::as_ref).map_or(infos, |infos| infos.as_ptr());
 

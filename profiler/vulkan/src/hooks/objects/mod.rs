@@ -2,7 +2,10 @@
 
 /// A hook that, once the object exists, keeps what `$describe` makes of its create info.
 macro_rules! creating_hook {
-    ($hook:ident, $info:ident, $type:ident $(, $table:ident, |$objects:pat_param, $argument:ident| $describe:expr)?) => {
+    (
+        $hook:ident, $info:ident, $type:ident
+        $(, $table:ident, |$objects:pat_param, $argument:ident| $describe:expr)?
+    ) => {
         pub unsafe extern "system" fn $hook(
             handle: vk::Device,
             info: *const vk::$info,
@@ -171,7 +174,8 @@ device_hooks! {
     c"vkCreateShaderModule" PFN_vkCreateShaderModule => modules::create_shader_module,
     c"vkDestroyShaderModule" PFN_vkDestroyShaderModule => modules::destroy_shader_module,
     c"vkGetShaderModuleIdentifierEXT" PFN_vkGetShaderModuleIdentifierEXT => modules::get_identifier,
-    c"vkGetShaderModuleCreateInfoIdentifierEXT" PFN_vkGetShaderModuleCreateInfoIdentifierEXT => modules::get_code_identifier,
+    c"vkGetShaderModuleCreateInfoIdentifierEXT" PFN_vkGetShaderModuleCreateInfoIdentifierEXT
+        => modules::get_code_identifier,
     c"vkCreateShadersEXT" PFN_vkCreateShadersEXT => compiling::create_shaders,
     c"vkCreateGraphicsPipelines" PFN_vkCreateGraphicsPipelines => compiling::create_graphics,
     c"vkCreateComputePipelines" PFN_vkCreateComputePipelines => compiling::create_compute,
