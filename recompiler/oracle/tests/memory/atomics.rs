@@ -77,7 +77,8 @@ fn trial(opcode: Opcode, words: usize, result: usize) -> String {
         Encoding::Global => format!("{opcode} {}, v7, {data}, s[4:5] glc", range(10, words)),
         _ => format!("{opcode} {}, v[8:9], {data} glc", range(10, words)),
     };
-    writeln!(text, "global_store_dwordx2 v7, v[1:2], s[4:5]\n{atomic}\nglobal_load_dwordx2 {cell}, v7, s[4:5] glc").unwrap();
+    writeln!(text, "global_store_dwordx2 v7, v[1:2], s[4:5]\n{atomic}\nglobal_load_dwordx2 {cell}, v7, s[4:5] glc")
+        .unwrap();
     text.extend((0..words).map(|word| format!("v_mov_b32 v{}, v{}\n", result + word, 10 + word)));
     text
 }
@@ -93,9 +94,11 @@ fn check_all(encoding: Encoding, bits: u32, preamble: &str) {
     let mut kernel = Kernel { lds_bytes: 8 * LANES, ..Kernel::new() };
     let buffer = kernel.memory.add_buffer(&[0; 128]);
     let [low, high] = pointer(buffer.address);
-    let mut code = format!("v_lshlrev_b32 v7, 3, v0\nv_add_nc_u32 v8, {low:#x}, v7\nv_mov_b32 v9, {high:#x}\n{preamble}\n");
+    let mut code =
+        format!("v_lshlrev_b32 v7, 3, v0\nv_add_nc_u32 v8, {low:#x}, v7\nv_mov_b32 v9, {high:#x}\n{preamble}\n");
     code.extend(opcodes.iter().enumerate().map(|(index, &opcode)| trial(opcode, bits as usize / 32, 20 + 4 * index)));
-    for (lane, found) in (0..).zip(kernel.run(&code, &buffer.words(), |lane| registers(lane, bits), 4 * opcodes.len())) {
+    for (lane, found) in (0..).zip(kernel.run(&code, &buffer.words(), |lane| registers(lane, bits), 4 * opcodes.len()))
+    {
         let operands = operands(lane, bits);
         for (opcode, found) in opcodes.iter().zip(found.chunks(4)) {
             let mut expected = [[MARKER; 2], pointer(model(opcode.info().atomic.unwrap(), bits, operands))].concat();

@@ -29,9 +29,12 @@ fn each_word_past_the_end_reads_zero_whatever_the_alignment() {
             let buffer = BufferDescriptor::raw(kernel.memory.add_words(&words) + 4 * skipped, 4 * length);
             let at = |index| word_at(&words[skipped as usize..][..length as usize], index);
             let code = format!("v_mov_b32 v3, -4\n{code}");
-            kernel.check::<1, 10>(&code, &buffer.words(), |lane| [16 * lane], |lane| {
-                from_fn(|output| [0, 1, 2, 3, 4, 5, 6, 1, 2].get(output).map_or(0, |word| at(4 * lane + word)))
-            });
+            kernel.check::<1, 10>(
+                &code,
+                &buffer.words(),
+                |lane| [16 * lane],
+                |lane| from_fn(|output| [0, 1, 2, 3, 4, 5, 6, 1, 2].get(output).map_or(0, |word| at(4 * lane + word))),
+            );
         }
     }
 }
@@ -47,7 +50,8 @@ fn stores_stop_at_the_end_and_skip_inactive_lanes() {
         for length in [100, 101] {
             let buffer = BufferDescriptor::raw(kernel.memory.add_words(&[MARKER; 256]), 4 * length);
             kernel.run(code, &buffer.words(), |lane| [0, 1, 2, 3].map(|word| 4 * lane + word), 0);
-            let expected: Vec<_> = (0..256).map(|word| if word < length && word / 4 != 3 { word } else { MARKER }).collect();
+            let expected: Vec<_> =
+                (0..256).map(|word| if word < length && word / 4 != 3 { word } else { MARKER }).collect();
             assert_eq!(kernel.memory.words(buffer.address), expected);
         }
     }
@@ -67,7 +71,18 @@ fn an_aligned_wide_load_is_one_load() {
 
 /// Loads of every size below a word, for `prefix` and the operands after the destination.
 pub fn part_loads(prefix: &str, address: &str) -> String {
-    let kinds = ["ubyte", "sbyte", "ushort", "sshort", "ubyte_d16", "ubyte_d16_hi", "sbyte_d16", "sbyte_d16_hi", "short_d16", "short_d16_hi"];
+    let kinds = [
+        "ubyte",
+        "sbyte",
+        "ushort",
+        "sshort",
+        "ubyte_d16",
+        "ubyte_d16_hi",
+        "sbyte_d16",
+        "sbyte_d16_hi",
+        "short_d16",
+        "short_d16_hi",
+    ];
     (20..).zip(kinds).map(|(register, kind)| format!("{prefix}_load_{kind} v{register}, {address}\n")).collect()
 }
 
@@ -75,7 +90,18 @@ pub fn part_loads(prefix: &str, address: &str) -> String {
 pub fn parts_of(value: u16) -> [u32; 10] {
     let (byte, signed, half) = (u32::from(value as u8), i32::from(value as i8).cast_unsigned(), u32::from(value));
     let (low, high) = (|part: u32| MARKER & 0xffff_0000 | part & 0xffff, |part: u32| MARKER & 0xffff | part << 16);
-    [byte, signed, half, i32::from(value.cast_signed()).cast_unsigned(), low(byte), high(byte), low(signed), high(signed), low(half), high(half)]
+    [
+        byte,
+        signed,
+        half,
+        i32::from(value.cast_signed()).cast_unsigned(),
+        low(byte),
+        high(byte),
+        low(signed),
+        high(signed),
+        low(half),
+        high(half),
+    ]
 }
 
 pub fn half_at(words: &[u32], index: u32) -> u16 {
@@ -99,11 +125,24 @@ fn bytes_and_halves_are_extended_and_keep_their_neighbours() {
         let words = noise(LANES);
         // The last half lies in a word that is not all there.
         let buffer = BufferDescriptor::raw(kernel.memory.add_words(&words), 102);
-        kernel.check(&part_loads("buffer", "v1, s[4:7], 0 offen"), &buffer.words(), |lane| [2 * lane], |lane| parts_of(if lane < 51 { half_at(&words, lane) } else { 0 }));
+        kernel.check(
+            &part_loads("buffer", "v1, s[4:7], 0 offen"),
+            &buffer.words(),
+            |lane| [2 * lane],
+            |lane| parts_of(if lane < 51 { half_at(&words, lane) } else { 0 }),
+        );
 
         let buffer = kernel.memory.add_buffer(&[MARKER; 128]);
-        kernel.run(&part_stores("buffer", "v1, v2, s[4:7], 0 offen"), &buffer.words(), |lane| [words[lane as usize], 8 * lane], 0);
-        assert_eq!(kernel.memory.bytes(buffer.address), bytes_of(&words.iter().flat_map(|&word| stored_parts(word)).collect::<Vec<_>>()));
+        kernel.run(
+            &part_stores("buffer", "v1, v2, s[4:7], 0 offen"),
+            &buffer.words(),
+            |lane| [words[lane as usize], 8 * lane],
+            0,
+        );
+        assert_eq!(
+            kernel.memory.bytes(buffer.address),
+            bytes_of(&words.iter().flat_map(|&word| stored_parts(word)).collect::<Vec<_>>())
+        );
     }
 }
 

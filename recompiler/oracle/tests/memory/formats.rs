@@ -63,7 +63,11 @@ fn every_format_loads_and_stores_back() {
                 let expected = element(layout, &kernel.memory.bytes(source.address)[16 * lane..]);
                 assert!(agree(layout, found, expected), "{} loads {found:x?}, not {expected:x?}", Format(format));
                 let stored = &kernel.memory.bytes(copy.address)[416 * lane + 16 * index..][..16];
-                assert!(agree(layout, &element(layout, stored), expected), "{} stores {stored:x?} for {expected:x?}", Format(format));
+                assert!(
+                    agree(layout, &element(layout, stored), expected),
+                    "{} stores {stored:x?} for {expected:x?}",
+                    Format(format)
+                );
                 let size = layout.bytes() as usize;
                 assert_eq!(stored[size..], MARKER.to_le_bytes().repeat(4)[size..]);
             }
@@ -82,10 +86,15 @@ fn the_descriptor_gives_format_and_order_at_any_alignment() {
         buffer_load_format_d16_hi_x v26, v0, s[4:7], 0 idxen";
     for skipped in [0, 1] {
         let buffer = BufferDescriptor { swizzle, ..BufferDescriptor::texels(address + u64::from(skipped), format, 60) };
-        kernel.check(code, &buffer.words(), |_| [], |lane| {
-            let [x, z] = [0, 2].map(|byte| if lane < 60 { skipped + 4 * lane + byte } else { 0 });
-            [z, 0, x, 1, z, MARKER & 0xffff_0000 | x, MARKER & 0xffff | z << 16]
-        });
+        kernel.check(
+            code,
+            &buffer.words(),
+            |_| [],
+            |lane| {
+                let [x, z] = [0, 2].map(|byte| if lane < 60 { skipped + 4 * lane + byte } else { 0 });
+                [z, 0, x, 1, z, MARKER & 0xffff_0000 | x, MARKER & 0xffff | z << 16]
+            },
+        );
     }
 }
 
@@ -93,8 +102,12 @@ fn the_descriptor_gives_format_and_order_at_any_alignment() {
 fn stores_clamp_round_and_undo_the_order() {
     let mut kernel = Kernel::new();
     let swizzle = Swizzle([Source::Z, Source::Y, Source::X, Source::W]);
-    let buffer = BufferDescriptor { swizzle, ..BufferDescriptor::texels(kernel.memory.add_words(&[MARKER; 2]), Format::RGBA8_UNORM, 2) };
-    let code = "buffer_store_format_xyzw v[1:4], off, s[4:7], 0\nbuffer_store_format_d16_xyzw v[5:6], v7, s[4:7], 0 idxen";
+    let buffer = BufferDescriptor {
+        swizzle,
+        ..BufferDescriptor::texels(kernel.memory.add_words(&[MARKER; 2]), Format::RGBA8_UNORM, 2)
+    };
+    let code =
+        "buffer_store_format_xyzw v[1:4], off, s[4:7], 0\nbuffer_store_format_d16_xyzw v[5:6], v7, s[4:7], 0 idxen";
     let [a, b, c, d] = [2.0, -1.0, 0.25, f32::NAN].map(f32::to_bits);
     kernel.run(code, &buffer.words(), |_| [a, b, c, d, 0x3c00_0000, 0x3400_3a00, 1], 0);
     assert_eq!(kernel.memory.bytes(buffer.address), [64, 0, 255, 0, 191, 255, 0, 64]);

@@ -8,7 +8,13 @@ use crate::atomics::{model, operands, registers};
 use crate::kernel::{Kernel, LANES, MARKER, pointer};
 
 /// An image of one 32-bit component whose texels count up from `first`, through layers and then levels.
-pub fn counting(kernel: &mut Kernel, image_type: ImageType, format: Format, extent: [u32; 3], first: u32) -> ImageDescriptor {
+pub fn counting(
+    kernel: &mut Kernel,
+    image_type: ImageType,
+    format: Format,
+    extent: [u32; 3],
+    first: u32,
+) -> ImageDescriptor {
     let texel = |number: u32| if format == Format::R32_FLOAT { (number as f32).to_bits() } else { number };
     let address = kernel.memory.add_words(&(first..first + 512).map(texel).collect::<Vec<_>>());
     ImageDescriptor::new(address, image_type, format, extent)
@@ -49,12 +55,25 @@ fn loads_find_their_texel_in_every_dimension_and_zero_outside() {
 #[test]
 fn a_view_starts_at_its_base_level_and_a_1d_array_stays_on_its_first_layer() {
     let mut kernel = Kernel::new();
-    let image = ImageDescriptor { base_level: 1, levels: 2, ..counting(&mut kernel, ImageType::D2, Format::R32_UINT, [8, 8, 1], 0) };
+    let image = ImageDescriptor {
+        base_level: 1,
+        levels: 2,
+        ..counting(&mut kernel, ImageType::D2, Format::R32_UINT, [8, 8, 1], 0)
+    };
     let code = "image_load_mip v[20:21], v[1:3], s[4:11] dmask:0x9 dim:SQ_RSRC_IMG_2D";
     kernel.check(code, &image.words(), |lane| [1, 1, lane % 2], |lane| [[64 + 5, 80 + 3][lane as usize % 2], 1]);
 
-    let rows = ImageDescriptor { base_layer: 2, layers: 3, ..counting(&mut kernel, ImageType::D1Array, Format::R32_UINT, [64, 1, 1], 0) };
-    kernel.check("image_load v20, v0, s[4:11] dmask:0x1 dim:SQ_RSRC_IMG_1D", &rows.words(), |_| [1], |lane| [128 + lane]);
+    let rows = ImageDescriptor {
+        base_layer: 2,
+        layers: 3,
+        ..counting(&mut kernel, ImageType::D1Array, Format::R32_UINT, [64, 1, 1], 0)
+    };
+    kernel.check(
+        "image_load v20, v0, s[4:11] dmask:0x1 dim:SQ_RSRC_IMG_1D",
+        &rows.words(),
+        |_| [1],
+        |lane| [128 + lane],
+    );
 }
 
 #[test]
@@ -62,7 +81,8 @@ fn stores_follow_the_descriptors_order_and_are_read_back() {
     let mut kernel = Kernel::new();
     let address = kernel.memory.add_words(&[MARKER; 56]);
     let swizzle = Swizzle([Source::Z, Source::Y, Source::X, Source::W]);
-    let image = ImageDescriptor { swizzle, ..ImageDescriptor::new(address, ImageType::D2, Format::RGBA8_UNORM, [8, 7, 1]) };
+    let image =
+        ImageDescriptor { swizzle, ..ImageDescriptor::new(address, ImageType::D2, Format::RGBA8_UNORM, [8, 7, 1]) };
     let code = "image_store v[3:4], v[1:2], s[4:11] dmask:0x9 dim:SQ_RSRC_IMG_2D
         image_load v[20:21], v[1:2], s[4:11] dmask:0x7 dim:SQ_RSRC_IMG_2D d16";
     let inputs = |lane: u32| [lane % 8, lane / 8, 1f32.to_bits(), (lane as f32 / 255.0).to_bits()];
@@ -78,14 +98,28 @@ fn image_atomics_follow_the_manual() {
         let bits = 32 * words as u32;
         for &opcode in Opcode::ALL.iter().filter(|opcode| opcode.encoding() == Encoding::Mimg) {
             let Some(atomic) = opcode.info().atomic else { continue };
-            let texels = |value: &dyn Fn(u32) -> u64| (0..LANES).flat_map(|lane| pointer(value(lane)).into_iter().take(words)).collect::<Vec<_>>();
-            let image = ImageDescriptor::new(kernel.memory.add_words(&texels(&|lane| operands(lane, bits)[0])), ImageType::D1, format, [LANES, 1, 1]);
+            let texels = |value: &dyn Fn(u32) -> u64| {
+                (0..LANES).flat_map(|lane| pointer(value(lane)).into_iter().take(words)).collect::<Vec<_>>()
+            };
+            let image = ImageDescriptor::new(
+                kernel.memory.add_words(&texels(&|lane| operands(lane, bits)[0])),
+                ImageType::D1,
+                format,
+                [LANES, 1, 1],
+            );
             let count = words << u32::from(matches!(atomic, Atomic::CompareSwap | Atomic::FloatCompareSwap));
             let data = if count == 1 { "v3".to_owned() } else { format!("v[3:{}]", 2 + count) };
             let pack = if words == 1 { "v_mov_b32 v4, v5\n" } else { "" };
-            let code = format!("{pack}{opcode} {data}, v0, s[4:11] dmask:{} dim:SQ_RSRC_IMG_1D glc\nv_mov_b32 v20, v3", (1 << count) - 1);
+            let code = format!(
+                "{pack}{opcode} {data}, v0, s[4:11] dmask:{} dim:SQ_RSRC_IMG_1D glc\nv_mov_b32 v20, v3",
+                (1 << count) - 1
+            );
             kernel.check(&code, &image.words(), |lane| registers(lane, bits), |lane| [operands(lane, bits)[0] as u32]);
-            assert_eq!(kernel.memory.words(image.address), texels(&|lane| model(atomic, bits, operands(lane, bits))), "{opcode}");
+            assert_eq!(
+                kernel.memory.words(image.address),
+                texels(&|lane| model(atomic, bits, operands(lane, bits))),
+                "{opcode}"
+            );
         }
     }
 }
@@ -106,12 +140,22 @@ fn a_query_takes_its_shape_from_the_descriptor() {
     let mut kernel = Kernel::new();
     for (image_type, dim, sizes) in cases {
         // Nothing is mapped at the image's address, as it is never bound.
-        let image = ImageDescriptor { layers: 12, base_level: 1, levels: 3, ..ImageDescriptor::new(0x100, image_type, Format::RGBA8_UNORM, [64, 32, 4]) };
+        let image = ImageDescriptor {
+            layers: 12,
+            base_level: 1,
+            levels: 3,
+            ..ImageDescriptor::new(0x100, image_type, Format::RGBA8_UNORM, [64, 32, 4])
+        };
         let code = format!("image_get_resinfo v[20:23], v1, s[4:11] dmask:0xf dim:SQ_RSRC_IMG_{dim}");
-        kernel.check(&code, &image.words(), |lane| [lane % 3 * 2], |lane| {
-            let [width, height, third] = sizes.get(lane as usize % 3).copied().unwrap_or_default();
-            [width, height, third, 3]
-        });
+        kernel.check(
+            &code,
+            &image.words(),
+            |lane| [lane % 3 * 2],
+            |lane| {
+                let [width, height, third] = sizes.get(lane as usize % 3).copied().unwrap_or_default();
+                [width, height, third, 3]
+            },
+        );
     }
 }
 
@@ -132,12 +176,18 @@ fn a_table_is_indexed_while_running() {
         v_mov_b32 v20, v2";
     for indexed in [true, false] {
         let mut kernel = Kernel::new();
-        kernel.runner.target = kernel.runner.target.with(|device| device.capabilities.retain(|&it| indexed || it != Capability::ShaderNonUniform));
-        let images = [0, 1000, 2000].map(|first| counting(&mut kernel, ImageType::D1, Format::R32_UINT, [LANES, 1, 1], first));
-        let table = kernel.memory.add_words(&[[MARKER; 8], images[0].words(), images[1].words(), images[2].words()].concat());
+        kernel.runner.target = kernel
+            .runner
+            .target
+            .with(|device| device.capabilities.retain(|&it| indexed || it != Capability::ShaderNonUniform));
+        let images =
+            [0, 1000, 2000].map(|first| counting(&mut kernel, ImageType::D1, Format::R32_UINT, [LANES, 1, 1], first));
+        let table =
+            kernel.memory.add_words(&[[MARKER; 8], images[0].words(), images[1].words(), images[2].words()].concat());
         kernel.check(code, &pointer(table), |lane| [lane % 3, 5], |lane| [lane % 3 * 1000 + lane]);
         for (index, image) in (0..).zip(images) {
-            let expected: Vec<_> = (0..LANES).map(|lane| 1000 * index + lane + if lane % 3 == index { 5 } else { 0 }).collect();
+            let expected: Vec<_> =
+                (0..LANES).map(|lane| 1000 * index + lane + if lane % 3 == index { 5 } else { 0 }).collect();
             assert_eq!(kernel.memory.words(image.address)[..64], expected);
         }
     }

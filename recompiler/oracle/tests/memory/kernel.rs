@@ -22,12 +22,24 @@ pub struct Kernel {
 
 impl Kernel {
     pub fn new() -> Self {
-        Self { runner: Runner::new().unwrap(), memory: Memory::default(), lds_bytes: 0, scratch_bytes: 0, module: Vec::new() }
+        Self {
+            runner: Runner::new().unwrap(),
+            memory: Memory::default(),
+            lds_bytes: 0,
+            scratch_bytes: 0,
+            module: Vec::new(),
+        }
     }
 
     /// Checks each lane's outputs.
     #[track_caller]
-    pub fn check<const I: usize, const O: usize>(&mut self, code: &str, user_data: &[u32], inputs: impl Fn(u32) -> [u32; I], expected: impl Fn(u32) -> [u32; O]) {
+    pub fn check<const I: usize, const O: usize>(
+        &mut self,
+        code: &str,
+        user_data: &[u32],
+        inputs: impl Fn(u32) -> [u32; I],
+        expected: impl Fn(u32) -> [u32; O],
+    ) {
         for (lane, found) in (0..).zip(self.run(code, user_data, inputs, O)) {
             assert!(found == expected(lane), "lane {lane} has {found:x?}, not {:x?}, after\n{code}", expected(lane));
         }
@@ -35,12 +47,27 @@ impl Kernel {
 
     /// Gives each lane's outputs.
     #[track_caller]
-    pub fn run<const I: usize>(&mut self, code: &str, user_data: &[u32], inputs: impl Fn(u32) -> [u32; I], outputs: usize) -> Vec<Vec<u32>> {
+    pub fn run<const I: usize>(
+        &mut self,
+        code: &str,
+        user_data: &[u32],
+        inputs: impl Fn(u32) -> [u32; I],
+        outputs: usize,
+    ) -> Vec<Vec<u32>> {
         self.try_run(code, user_data, inputs, outputs).unwrap()
     }
 
-    pub fn try_run<const I: usize>(&mut self, code: &str, user_data: &[u32], inputs: impl Fn(u32) -> [u32; I], outputs: usize) -> anyhow::Result<Vec<Vec<u32>>> {
-        let mut columns: Vec<u32> = (0..I).flat_map(|input| (0..LANES).map(move |lane| (input, lane))).map(|(input, lane)| inputs(lane)[input]).collect();
+    pub fn try_run<const I: usize>(
+        &mut self,
+        code: &str,
+        user_data: &[u32],
+        inputs: impl Fn(u32) -> [u32; I],
+        outputs: usize,
+    ) -> anyhow::Result<Vec<Vec<u32>>> {
+        let mut columns: Vec<u32> = (0..I)
+            .flat_map(|input| (0..LANES).map(move |lane| (input, lane)))
+            .map(|(input, lane)| inputs(lane)[input])
+            .collect();
         columns.resize((I + outputs + 1) * LANES as usize, MARKER);
         let buffer = self.memory.add_buffer(&columns);
         let column = |access: &str, register: usize, column: usize| {
@@ -72,7 +99,8 @@ impl Kernel {
 }
 
 pub fn count(module: &[u32], op: spirv::Op) -> usize {
-    let starts = std::iter::successors(Some(5), |&at| Some(at + (module[at] >> 16) as usize).filter(|&at| at < module.len()));
+    let starts =
+        std::iter::successors(Some(5), |&at| Some(at + (module[at] >> 16) as usize).filter(|&at| at < module.len()));
     starts.filter(|&at| module[at] & 0xffff == op as u32).count()
 }
 

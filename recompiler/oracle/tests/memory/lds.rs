@@ -30,9 +30,16 @@ fn lanes_read_what_others_wrote_in_every_width() {
             ds_read_addtid_b32 v31 offset:256"
         );
         let of = |lane: u32, word: u32| words[(4 * lane + word) as usize];
-        with_lds(2560).check::<5, 12>(&code, &[], |lane| [of(lane, 0), of(lane, 1), of(lane, 2), of(lane, 3), 16 * (63 - lane)], |lane| {
-            std::array::from_fn(|output| [0, 1, 2, 0, 1, 3, 1, 0, 1, 2, 3].get(output).map_or(of(lane, 1), |&word| of(63 - lane, word)))
-        });
+        with_lds(2560).check::<5, 12>(
+            &code,
+            &[],
+            |lane| [of(lane, 0), of(lane, 1), of(lane, 2), of(lane, 3), 16 * (63 - lane)],
+            |lane| {
+                std::array::from_fn(|output| {
+                    [0, 1, 2, 0, 1, 3, 1, 0, 1, 2, 3].get(output).map_or(of(lane, 1), |&word| of(63 - lane, word))
+                })
+            },
+        );
     }
 }
 
@@ -44,7 +51,9 @@ fn lanes_share_a_word_byte_by_byte() {
     for widen in WIDTHS {
         for store in ["ds_write_b16 v3, v1", "ds_write_b8 v3, v1\nds_write_b8_d16_hi v3, v4 offset:1"] {
             let inputs = |lane| [words[lane as usize], 2 * (63 - lane), 2 * lane, words[lane as usize] << 8];
-            with_lds(128).check(&format!("{widen}{store}\ns_barrier\n{loads}"), &[], inputs, |lane| parts_of(words[63 - lane as usize] as u16));
+            with_lds(128).check(&format!("{widen}{store}\ns_barrier\n{loads}"), &[], inputs, |lane| {
+                parts_of(words[63 - lane as usize] as u16)
+            });
         }
     }
 }
@@ -64,10 +73,15 @@ fn each_lane_has_scratch_memory_of_its_own() {
         part_stores("scratch", "v2, v1, off"),
         part_loads("scratch", "v2, off offset:6")
     );
-    kernel.check::<2, 12>(&code, &[], |lane| [words[lane as usize], 16], |lane| {
-        let word = words[lane as usize];
-        [&parts_of((word >> 16) as u16)[..], &stored_parts(word)].concat().try_into().unwrap()
-    });
+    kernel.check::<2, 12>(
+        &code,
+        &[],
+        |lane| [words[lane as usize], 16],
+        |lane| {
+            let word = words[lane as usize];
+            [&parts_of((word >> 16) as u16)[..], &stored_parts(word)].concat().try_into().unwrap()
+        },
+    );
 
     // A kernel's stack pointer counts the bytes of the whole wave.
     let code = "s_mov_b32 s8, 512\nbuffer_store_dword v1, off, s[4:7], s8 offset:4\nbuffer_load_dword v20, v2, s[4:7], 0 offen";

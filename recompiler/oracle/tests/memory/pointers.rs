@@ -19,11 +19,19 @@ fn every_form_of_address_reaches_guest_memory() {
         global_load_dword v31, v255, s[4:5] offset:1";
     // The hardware ignores a pointer's top 16 bits.
     let user_data = [address as u32, (address >> 32) as u32 & 0xffff, 40];
-    kernel.check::<2, 12>(code, &user_data, |lane| pointer(address + 16 + 16 * u64::from(lane)), |lane| {
-        let (lane, far) = (lane as usize, 4 * lane as usize);
-        let indices = [far, far + 1, far + 2, far + 3, lane + 2, lane + 3, lane + 4, far + 5, far + 6, lane + 1, 10];
-        from_fn(|output| indices.get(output).map_or(words[lane] >> 8 | words[lane + 1] << 24, |&index| words[index]))
-    });
+    kernel.check::<2, 12>(
+        code,
+        &user_data,
+        |lane| pointer(address + 16 + 16 * u64::from(lane)),
+        |lane| {
+            let (lane, far) = (lane as usize, 4 * lane as usize);
+            let indices =
+                [far, far + 1, far + 2, far + 3, lane + 2, lane + 3, lane + 4, far + 5, far + 6, lane + 1, 10];
+            from_fn(|output| {
+                indices.get(output).map_or(words[lane] >> 8 | words[lane + 1] << 24, |&index| words[index])
+            })
+        },
+    );
 }
 
 #[test]
@@ -31,7 +39,8 @@ fn stores_of_every_size_land() {
     let mut kernel = Kernel::new();
     let words = noise(LANES);
     let address = kernel.memory.add_words(&[MARKER; 6 * 64]);
-    let code = part_stores("global", "v2, v1, s[4:5]") + "global_store_dwordx3 v2, v[1:3], s[4:5] offset:8\nflat_store_dword v[4:5], v0 offset:20";
+    let code = part_stores("global", "v2, v1, s[4:5]")
+        + "global_store_dwordx3 v2, v[1:3], s[4:5] offset:8\nflat_store_dword v[4:5], v0 offset:20";
     let inputs = |lane| {
         let [low, high] = pointer(address + 24 * u64::from(lane));
         [words[lane as usize], 24 * lane, 5, low, high]
@@ -46,15 +55,26 @@ fn bytes_and_halves_are_extended() {
     let mut kernel = Kernel::new();
     let words = noise(LANES);
     let address = kernel.memory.add_words(&words);
-    kernel.check(&part_loads("global", "v1, s[4:5]"), &pointer(address), |lane| [2 * lane], |lane| parts_of(half_at(&words, lane)));
+    kernel.check(
+        &part_loads("global", "v1, s[4:5]"),
+        &pointer(address),
+        |lane| [2 * lane],
+        |lane| parts_of(half_at(&words, lane)),
+    );
 }
 
 #[test]
 fn an_inactive_lane_does_not_follow_its_pointer() {
     let mut kernel = Kernel::new();
     let address = kernel.memory.add_words(&[9]);
-    let code = "s_mov_b64 s[20:21], exec\nv_cmpx_gt_u32 5, v0\nglobal_load_dword v20, v[1:2], off\ns_mov_b64 exec, s[20:21]";
-    kernel.check(code, &[], |lane| pointer(if lane < 5 { address } else { 0 }), |lane| [if lane < 5 { 9 } else { MARKER }]);
+    let code =
+        "s_mov_b64 s[20:21], exec\nv_cmpx_gt_u32 5, v0\nglobal_load_dword v20, v[1:2], off\ns_mov_b64 exec, s[20:21]";
+    kernel.check(
+        code,
+        &[],
+        |lane| pointer(if lane < 5 { address } else { 0 }),
+        |lane| [if lane < 5 { 9 } else { MARKER }],
+    );
 }
 
 #[test]

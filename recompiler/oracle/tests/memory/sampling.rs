@@ -102,14 +102,31 @@ fn rows_layers_volumes_and_cube_faces_are_found() {
     // Two texels along each axis, and then the layer.
     let place = |lane: u32| [lane & 1, lane >> 1 & 1, lane / 4 % 12];
     let along = |texel: u32| 0.25 + 0.5 * texel as f32;
-    let mut check = |image_type, extent, layers, address: &str, coordinates: &dyn Fn([u32; 3]) -> [f32; 3], index: &dyn Fn([u32; 3]) -> u32| {
+    let mut check = |image_type,
+                     extent,
+                     layers,
+                     address: &str,
+                     coordinates: &dyn Fn([u32; 3]) -> [f32; 3],
+                     index: &dyn Fn([u32; 3]) -> u32| {
         let image = ImageDescriptor { layers, ..counting(&mut kernel, image_type, Format::R32_UINT, extent, 0) };
-        let code = format!("image_sample_lz v20, {}", address.replace(';', ", s[4:11], s[12:15] dmask:0x1 dim:SQ_RSRC_IMG_"));
-        kernel.check(&code, &user_data(image, NEAREST), |lane| bits(coordinates(place(lane))), |lane| [index(place(lane))]);
+        let code =
+            format!("image_sample_lz v20, {}", address.replace(';', ", s[4:11], s[12:15] dmask:0x1 dim:SQ_RSRC_IMG_"));
+        kernel.check(
+            &code,
+            &user_data(image, NEAREST),
+            |lane| bits(coordinates(place(lane))),
+            |lane| [index(place(lane))],
+        );
     };
     let flat = |[x, y, layer]: [u32; 3]| x + 2 * y + 4 * layer;
     check(ImageType::D1, [2, 1, 1], 1, "v1;1D", &|[x, ..]| [along(x); 3], &|[x, ..]| x);
-    check(ImageType::D1Array, [2, 1, 1], 12, "v[1:2];1D_ARRAY", &|[x, _, z]| [along(x), z as f32, 0.0], &|[x, _, z]| x + 2 * z);
+    check(ImageType::D1Array, [2, 1, 1], 12, "v[1:2];1D_ARRAY", &|[x, _, z]| [along(x), z as f32, 0.0], &|[
+        x,
+        _,
+        z,
+    ]| {
+        x + 2 * z
+    });
     check(ImageType::D2Array, [2, 2, 1], 12, "v[1:3];2D_ARRAY", &|[x, y, z]| [along(x), along(y), z as f32], &flat);
     check(ImageType::D3, [2, 2, 12], 1, "v[1:3];3D", &|[x, y, z]| [along(x), along(y), (z as f32 + 0.5) / 12.0], &flat);
     let on_face = |[x, y, face]: [u32; 3]| [1.0 + along(x), 1.0 + along(y), (face % 6 + face / 6 * 8) as f32];

@@ -2,7 +2,9 @@
 
 use ash::vk;
 use rdna_recompiler::decode::assemble;
-use rdna_recompiler::request::{Attribute, Barycentric, ColorExport, EntryState, PixelStage, Shader, Stage, VectorInput, VertexStage, WaveSize};
+use rdna_recompiler::request::{
+    Attribute, Barycentric, ColorExport, EntryState, PixelStage, Shader, Stage, VectorInput, VertexStage, WaveSize,
+};
 use rdna_recompiler::resources::{Format, ImageDescriptor, ImageType};
 use shader_oracle::{Draw, ImageShape};
 
@@ -92,7 +94,8 @@ fn centre(pixel: u32) -> [f32; 2] {
 
 #[test]
 fn attributes_are_interpolated_flat_or_constant() {
-    let attributes = vec![Attribute::Parameter(0), Attribute::Flat(3), Attribute::Constant([false, false, false, true])];
+    let attributes =
+        vec![Attribute::Parameter(0), Attribute::Flat(3), Attribute::Constant([false, false, false, true])];
     let code = format!(
         "{COORDINATES}
         v_interp_mov_f32 v12, p0, attr1.x
@@ -100,7 +103,10 @@ fn attributes_are_interpolated_flat_or_constant() {
         v_interp_mov_f32 v13, p0, attr2.w
         exp mrt0 v10, v11, v12, v13 done vm"
     );
-    for (mut scene, barycentric) in scenes(&PixelStage { attributes, ..PixelStage::default() }).into_iter().zip([Barycentric::PERSPECTIVE, Barycentric::LINEAR]) {
+    for (mut scene, barycentric) in scenes(&PixelStage { attributes, ..PixelStage::default() })
+        .into_iter()
+        .zip([Barycentric::PERSPECTIVE, Barycentric::LINEAR])
+    {
         scene.pixel.vgprs = vec![VectorInput::I(barycentric), VectorInput::J(barycentric)];
         assert_near(&scene.draw(&code, &[]), |pixel| [centre(pixel)[0] / 8.0, centre(pixel)[1] / 8.0, 7.0, 1.0]);
         assert_eq!(count(&scene.kernel.module, spirv::Op::Kill), 0, "a shader that discards nothing keeps early tests");
@@ -146,18 +152,26 @@ fn discarded_pixels_still_serve_their_neighbours_levels_and_derivatives() {
         exp mrt0 v12, v13, v14, v15 done vm"
     );
     for mut scene in scenes(&PixelStage::default()) {
-        let image = ImageDescriptor { levels: 3, ..counting(&mut scene.kernel, ImageType::D2, Format::R32_FLOAT, [8, 8, 1], 0) };
+        let image = ImageDescriptor {
+            levels: 3,
+            ..counting(&mut scene.kernel, ImageType::D2, Format::R32_FLOAT, [8, 8, 1], 0)
+        };
         let found = scene.draw(&code, &[&image.words()[..], &NEAREST.words()].concat());
-        assert_near(&found, |pixel| if pixel % 8 < 3 { [f32::from_bits(MARKER); 4] } else { [texel(pixel, 0), texel(pixel, 2), 1.0, 0.125] });
+        assert_near(&found, |pixel| {
+            if pixel % 8 < 3 { [f32::from_bits(MARKER); 4] } else { [texel(pixel, 0), texel(pixel, 2), 1.0, 0.125] }
+        });
     }
 }
 
 #[test]
 fn clip_distances_follow_the_point_size() {
     for mut scene in scenes(&PixelStage::default()) {
-        scene.vertex.stage = Stage::Vertex(VertexStage { point_size: true, clip_distances: 2, ..VertexStage::default() });
+        scene.vertex.stage =
+            Stage::Vertex(VertexStage { point_size: true, clip_distances: 2, ..VertexStage::default() });
         scene.more_exports = "exp pos1 v9, off, off, off\nexp pos2 v6, v7, off, off";
         let found = scene.draw("v_mov_b32 v2, 0x40003c00\nexp mrt0 v2, v2, v2, v2 done compr vm", &[]);
-        assert_near(&found, |pixel| if pixel % 8 >= 4 && pixel / 8 >= 4 { [1.0, 2.0, 1.0, 2.0] } else { [f32::from_bits(MARKER); 4] });
+        assert_near(&found, |pixel| {
+            if pixel % 8 >= 4 && pixel / 8 >= 4 { [1.0, 2.0, 1.0, 2.0] } else { [f32::from_bits(MARKER); 4] }
+        });
     }
 }

@@ -20,13 +20,15 @@ use self::state::Registers;
 use self::uses::{TableLoad, Use};
 use super::ResourcePlan;
 use super::plan::Node;
-use crate::Result;
 use crate::decode::{Instruction, Opcode, Operand};
 use crate::flow::Graph;
 use crate::request::{ScalarInput, Shader};
+use crate::{Error, Result};
 
 /// After this many walks, everything is forgotten at the head of each loop, which bounds the time.
 const CAREFUL_WALKS: usize = 8;
+/// A state is kept for each loop.
+const MAX_LOOPS: usize = 1 << 15;
 /// The states that may wait at one block before they are merged, which bounds the memory.
 const WAITING_STATES: usize = 8;
 
@@ -107,6 +109,9 @@ pub(crate) fn track(graph: &Graph, shader: &Shader) -> Result<Tracking> {
     let mut heads: HashMap<usize, Head> = HashMap::default();
     for (index, block) in blocks.iter().enumerate() {
         heads.extend(block.successors().filter(|&next| next <= index).map(|next| (next, Head::default())));
+    }
+    if heads.len() > MAX_LOOPS {
+        return Err(Error::over_limit(format_args!("{} loops, where the limit is {MAX_LOOPS}", heads.len())));
     }
     for walks in 1.. {
         if tracker.walk(&blocks, &entry, &mut heads)? {

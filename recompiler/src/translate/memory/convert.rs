@@ -19,8 +19,10 @@ pub(in crate::translate) fn integer_in(b: &mut Builder, word: Value, first: u32,
 
 /// The f16 in the low (0) or high (1) half of `word`, as an f32.
 pub(in crate::translate) fn half_in(b: &mut Builder, word: Value, half: u32) -> Value {
+    // Mesa 22 loses the high half when it folds this instruction of a constant, so only the low one is used.
+    let word = b.with(S::ShiftRightLogical, word, 16 * half);
     let pair = b.pure(Glsl::UnpackHalf2x16, Type::F32X2, &[word]);
-    b.extract(pair, half)
+    b.extract(pair, 0)
 }
 
 /// Two f32 as the halves of a word.
