@@ -84,7 +84,7 @@ impl ResourcePlan {
         target: &Target,
     ) -> Result<Resources, PlanError> {
         let mut found = Resources {
-            shader_address: dispatch.shader_address,
+            shader_address: program_counter(dispatch),
             displacement: dispatch.displacement,
             ..Resources::default()
         };
@@ -114,6 +114,11 @@ pub(super) struct Evaluator<'a> {
     dispatch: &'a Dispatch<'a>,
     pub memory: &'a dyn GuestMemory,
     pub target: &'a Target,
+}
+
+/// `s_getpc_b64` gives 48 bits, and compilers count on that when they put them in a descriptor.
+fn program_counter(dispatch: &Dispatch<'_>) -> u64 {
+    dispatch.shader_address << 16 >> 16
 }
 
 pub(super) fn pointer(low: u32, high: u32) -> u64 {
@@ -192,8 +197,7 @@ impl Evaluator<'_> {
             Node::UserData(register) => {
                 *self.dispatch.user_data.get(usize::from(register)).ok_or(Problem::DamagedPlan)?
             }
-            Node::ShaderAddress(0) => self.dispatch.shader_address as u32,
-            Node::ShaderAddress(_) => (self.dispatch.shader_address >> 32) as u32,
+            Node::ShaderAddress(half) => (program_counter(self.dispatch) >> (32 * u32::from(half != 0))) as u32,
             Node::Load(_, constant) => self
                 .read(pointer(input(0), input(1)).wrapping_add(input(2).into()).wrapping_add_signed(constant.into()))?,
             Node::BufferLoad(_) if u64::from(input(3) & !3) + 4 > scalar_bytes(input(1), input(2)) => 0,

@@ -81,7 +81,7 @@ fn through_spills_around_a_loop() {
         )
     };
     assert_eq!(guest().buffers(&code(""), &[0x100, 0]), [2]);
-    assert_eq!(guest().buffers(&code("v_mov_b32 v9, 0"), &[0x100, 0]), []);
+    assert_eq!(guest().buffers(&code("v_mov_b32 v9, 0"), &[0x100, 0]), [0; 0]);
 }
 
 #[test]
@@ -102,7 +102,7 @@ fn what_changes_while_running_is_left_to_the_module() {
         format!("s_cmp_eq_u32 s2, 0\ns_bcnt1_i32_b32 s9, s3\ns_cselect_b32 s2, 0, 16\n{load}\n{USE}"),
     ];
     for code in cases {
-        assert_eq!(guest().buffers(&code, &[0x100, 0, 0]), [], "{code}");
+        assert_eq!(guest().buffers(&code, &[0x100, 0, 0]), [0; 0], "{code}");
     }
 }
 

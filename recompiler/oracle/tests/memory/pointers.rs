@@ -89,9 +89,11 @@ fn constant_tables_are_read_from_behind_the_code() {
         s_addc_u32 s9, s9, 0
         s_load_dword s20, s[8:9], 8
         v_mov_b32 v20, s20
-        s_and_b32 s9, s9, 0xffff
+        v_mov_b32 v2, s8
+        v_mov_b32 v3, s9
+        global_load_dword v22, v[2:3], off offset:4
         s_mov_b32 s10, 12
         s_mov_b32 s11, 0x31016fac
         buffer_load_dword v21, v255, s[8:11], 0 offen";
-    Kernel::new().check(code, &[], |_| [], |lane| [33, if lane < 3 { 11 * (lane + 1) } else { 0 }]);
+    Kernel::new().check(code, &[], |_| [], |lane| [33, if lane < 3 { 11 * (lane + 1) } else { 0 }, 22]);
 }

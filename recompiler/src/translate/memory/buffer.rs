@@ -219,6 +219,6 @@ fn locate_unknown(
     };
     let start = b.with(S::IAdd, base, constant);
     let start = b.with(S::BitwiseAnd, start, !(bytes.next_power_of_two().min(4) - 1));
-    let address = pointer::scalar_address(t, descriptor, start)?;
+    let address = pointer::device_address(t, descriptor, start)?;
     Ok(Location { in_range, ..Location::new(&t.b, Region::Pointer, active, address, 0) })
 }

@@ -5,26 +5,20 @@ use spirv::Op as S;
 use super::data::data_word;
 use super::lds::lane_offset;
 use super::location::{Location, Region};
-use super::{read_or_zero, register, transfer};
+use super::{integer_in, read_or_zero, register, transfer};
 use crate::Result;
 use crate::decode::{Flags, Instruction, Operand};
 use crate::ir::{Type, Value};
 use crate::resources::DataWord;
 use crate::translate::Translator;
 
-fn device_address(t: &mut Translator, guest: Value) -> Result<Value> {
-    let halves = [data_word(t, DataWord::Displacement(0))?, data_word(t, DataWord::Displacement(1))?];
-    let displacement = t.b.join(halves, Type::U64);
-    Ok(t.b.iadd(guest, displacement))
-}
-
-/// The device address `offset` bytes past the 48 bits in a pair of scalar registers.
-pub(super) fn scalar_address(t: &mut Translator, pair: Operand, offset: Value) -> Result<Value> {
+/// The device address `offset` bytes past the 48 bits in a pair of registers.
+pub(super) fn device_address(t: &mut Translator, pair: Operand, offset: Value) -> Result<Value> {
     let [low, high] = [0, 1].map(|word| t.read(register(pair, word), Type::U32));
-    let args = [high, t.b.u32(0), t.b.u32(16)];
-    let high = t.b.pure(S::BitFieldSExtract, Type::U32, &args);
-    let guest = t.b.join([low, high], Type::U64);
-    let base = device_address(t, guest)?;
+    let high = integer_in(&mut t.b, high, 0, 16, true);
+    let displacement = [data_word(t, DataWord::Displacement(0))?, data_word(t, DataWord::Displacement(1))?];
+    let [guest, displacement] = [[low, high], displacement].map(|words| t.b.join(words, Type::U64));
+    let base = t.b.iadd(guest, displacement);
     let offset = match t.b.bits(offset) {
         Some(0) => return Ok(base),
         Some(bits) => t.b.constant(Type::U64, bits),
@@ -37,7 +31,7 @@ pub(super) fn scalar_load(t: &mut Translator, instruction: &Instruction) -> Resu
     let offset = read_or_zero(t, instruction.src[3]);
     super::image::note_pick(t, instruction, offset);
     let offset = t.b.with(S::BitwiseAnd, offset, !3);
-    let (address, memory) = (scalar_address(t, instruction.src[2], offset)?, instruction.memory());
+    let (address, memory) = (device_address(t, instruction.src[2], offset)?, instruction.memory());
     let at = Location::new(&t.b, Region::Pointer, Value::TRUE, address, memory.offset.cast_unsigned() & !3);
     transfer::access(t, instruction, Location { coherent: memory.glc, ..at })
 }
@@ -46,11 +40,11 @@ pub(super) fn scalar_load(t: &mut Translator, instruction: &Instruction) -> Resu
 pub(super) fn translate(t: &mut Translator, instruction: &Instruction) -> Result<()> {
     let [vector, _, scalar, _] = instruction.src;
     let address = if matches!(scalar, Operand::None | Operand::Null) && vector != Operand::None {
-        let guest = t.read(vector, Type::U64);
-        device_address(t, guest)?
+        let zero = t.b.u32(0);
+        device_address(t, vector, zero)?
     } else {
         let offset = if instruction.opcode.has(Flags::ADDS_LANE) { lane_offset(t) } else { read_or_zero(t, vector) };
-        scalar_address(t, if scalar == Operand::None { Operand::Null } else { scalar }, offset)?
+        device_address(t, if scalar == Operand::None { Operand::Null } else { scalar }, offset)?
     };
     let (exec, memory) = (t.exec(), instruction.memory());
     let at = Location::new(&t.b, Region::Pointer, exec, address, memory.offset.cast_unsigned());
