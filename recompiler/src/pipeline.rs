@@ -6,7 +6,8 @@ use tracing::field::Empty;
 
 use crate::Result;
 use crate::flow::{Graph, structurize};
-use crate::ir::{Function, Interface, Op, verify};
+use crate::ir::{Function, Interface, Op, Place, verify};
+use crate::passes::lockstep::{self, Rule};
 use crate::passes::{self, Liveness, Mapping};
 use crate::request::{Request, Shader};
 use crate::resources::{Bindings, ResourcePlan, track};
@@ -76,16 +77,16 @@ pub fn compile(request: &Request) -> Result<Module> {
     let (code, memory) = phase!("translate", subject, {
         let mut translator = Translator::new(request, &graph, memory::State::new(request, tracking)?);
         translator.translate(&steps)?;
-        (checked(translator.b.finish())?, translator.memory)
+        (Code::new(translator.b.finish())?, translator.memory)
     });
-    let ((function, mut interface), mapping) =
+    let (Code { function, mut interface, liveness }, mapping) =
         optimize(code, request, &subject).map_err(|error| error.in_code(&graph.instructions))?;
     let bindings = phase!("bind", subject, memory.bind(&function, &mut interface))?;
     alu::declare_modes(&mut interface, request, &graph.instructions);
     let emit =
         tracing::info_span!("emit", shader = subject.id, instructions = subject.instructions, words = Empty).entered();
     let mut writer = Writer::new(interface);
-    writer.write(&function)?;
+    writer.write(&function, &liveness)?;
     let words = writer.finish();
     emit.record("words", words.len());
     span.record("words", words.len());
@@ -97,31 +98,78 @@ pub fn compile(request: &Request) -> Result<Module> {
     })
 }
 
-type Code = (Function, Interface);
-
-/// Verifies `code` in builds that check assertions, as tests do.
-fn checked(code: Code) -> Result<Code> {
-    tracing::trace!("\n{}", code.0);
-    if cfg!(debug_assertions) {
-        verify(&code.0)?;
-    }
-    Ok(code)
+/// A function on its way through the passes.
+struct Code {
+    function: Function,
+    interface: Interface,
+    liveness: Liveness,
 }
 
-fn optimize(mut code: Code, request: &Request, subject: &Subject) -> Result<(Code, Mapping)> {
-    let liveness = Liveness::of(&code.0);
-    let is_compute = code.1.model == ExecutionModel::GLCompute;
-    let meets = liveness.values().any(|value| matches!(code.0.op(value), Op::Lanes(_)));
-    let mapping = if is_compute && (meets || request.options.force_whole_waves) {
-        Mapping::WaveToSubgroup
-    } else if meets {
-        Mapping::SubgroupToPartialWave
-    } else {
-        Mapping::LaneToInvocation
-    };
-    if passes::branches::is_needed(&code.0, &liveness) {
-        code = checked(phase!("recover branches", subject, passes::branches::recover(&code.0, &liveness, code.1)))?;
+impl Code {
+    /// Verifies the function in builds that check assertions, as tests do.
+    fn new((function, interface): (Function, Interface)) -> Result<Self> {
+        tracing::trace!("\n{function}");
+        if cfg!(debug_assertions) {
+            verify(&function)?;
+        }
+        Ok(Self { liveness: Liveness::of(&function), function, interface })
     }
-    let lowered = phase!("map lanes", subject, passes::lower(&code.0, code.1, mapping, &request.target))?;
-    Ok((checked(lowered)?, mapping))
+
+    /// The result of `pass`, or this code if the pass gives none.
+    fn through(
+        self,
+        pass: impl FnOnce(&Function, &Liveness, &Interface) -> Option<(Function, Interface)>,
+    ) -> Result<Self> {
+        pass(&self.function, &self.liveness, &self.interface).map_or(Ok(self), Self::new)
+    }
+
+    fn has(&self, wanted: impl Fn(Op) -> bool) -> bool {
+        self.liveness.values().any(|value| wanted(self.function.op(value)))
+    }
+
+    fn with_barriers(self, rule: Rule) -> Result<Self> {
+        self.through(|function, liveness, interface| lockstep::add_barriers(function, liveness, interface, rule))
+    }
+
+    /// The simplified code of one lane, if the lanes can go their own ways.
+    fn for_one_lane(&self, subject: &Subject) -> Result<Option<Self>> {
+        let Self { function, interface, liveness } = self;
+        let separate = if self.has(|op| matches!(op, Op::Lanes(_) | Op::Place(Place::Exists))) {
+            let Some(code) = phase!("separate lanes", subject, passes::separate_lanes(function, liveness, interface))
+            else {
+                return Ok(None);
+            };
+            Some(Self::new(code)?)
+        } else {
+            None
+        };
+        let Self { function, interface, liveness } = separate.as_ref().unwrap_or(self);
+        let code =
+            phase!("simplify", subject, passes::simplify(function, liveness, interface).map(Self::new).transpose())?;
+        Ok(code.filter(|code| lockstep::all_reach_barriers(&code.function, &code.liveness, &code.interface)))
+    }
+}
+
+fn optimize(code: Code, request: &Request, subject: &Subject) -> Result<(Code, Mapping)> {
+    let is_compute = code.interface.model == ExecutionModel::GLCompute;
+    let is_one_wave = is_compute && code.interface.threads() <= code.interface.wave_size;
+    let code = phase!("order lanes", subject, code.with_barriers(Rule::LdsExchanges))?;
+    let for_one_lane = if request.options.force_whole_waves && is_compute { None } else { code.for_one_lane(subject)? };
+    let (code, mapping) = match for_one_lane {
+        Some(code) => (code, Mapping::LaneToInvocation),
+        None => {
+            let mapping = if is_compute { Mapping::WaveToSubgroup } else { Mapping::SubgroupToPartialWave };
+            (phase!("simplify", subject, code.through(passes::simplify))?, mapping)
+        }
+    };
+    let code = match mapping {
+        Mapping::WaveToSubgroup => phase!("order lanes", subject, code.with_barriers(Rule::All))?,
+        _ if is_one_wave => phase!("order lanes", subject, code.with_barriers(Rule::DroppedBarriers))?,
+        _ => code,
+    };
+    let code = phase!("recover branches", subject, code.through(passes::recover_branches))?;
+    let lowered = phase!("map lanes", subject, {
+        Code::new(passes::lower(&code.function, &code.liveness, code.interface, mapping, &request.target)?)
+    })?;
+    Ok((lowered, mapping))
 }

@@ -19,11 +19,6 @@ fn predicate(function: &Function, value: Value) -> Option<Value> {
     matches!(function.op(value), Op::Read(..) | Op::Write(..)).then(|| function.args(value)[0])
 }
 
-/// Whether `function` has work for [`recover`].
-pub fn is_needed(function: &Function, liveness: &Liveness) -> bool {
-    liveness.values().any(|value| predicate(function, value).is_some_and(|predicate| predicate != Value::TRUE))
-}
-
 /// For each value, a predicate under which all its uses are: `TRUE` if there is no other.
 fn guards(function: &Function, liveness: &Liveness) -> Vec<Value> {
     let mut guards = vec![Value::FALSE; function.size()];
@@ -46,11 +41,16 @@ fn guards(function: &Function, liveness: &Liveness) -> Vec<Value> {
     guards
 }
 
-/// A function whose every predicate is `TRUE`.
-pub fn recover(function: &Function, liveness: &Liveness, interface: Interface) -> (Function, Interface) {
+/// A function whose every predicate is `TRUE`, unless this is one already.
+pub fn recover_branches(
+    function: &Function,
+    liveness: &Liveness,
+    interface: &Interface,
+) -> Option<(Function, Interface)> {
+    liveness.values().filter_map(|value| predicate(function, value)).find(|&predicate| predicate != Value::TRUE)?;
     let guards = guards(function, liveness);
     let mut run = Run {
-        rewriter: Rewriter::new(function, liveness, interface),
+        rewriter: Rewriter::new(function, liveness, interface.clone()),
         predicate: Value::TRUE,
         positions: vec![Position::Before; function.size()],
         waiting: Vec::new(),
@@ -92,7 +92,7 @@ pub fn recover(function: &Function, liveness: &Liveness, interface: Interface) -
         }
     }
     run.close();
-    run.rewriter.b.finish()
+    Some(run.rewriter.b.finish())
 }
 
 fn looks_at_other_lanes(op: Op) -> bool {

@@ -1,13 +1,18 @@
 //! Analyses of the IR, and the passes that rewrite it.
 
-pub mod branches;
+mod branches;
 mod liveness;
+pub mod lockstep;
 mod lower;
 mod rewrite;
+mod simplify;
 mod uniformity;
 
+pub use branches::recover_branches;
 pub use liveness::Liveness;
 pub use lower::lower;
+pub use simplify::{separate_lanes, simplify};
+pub use uniformity::Uniformity;
 
 /// How guest lanes become host invocations.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -13,6 +13,8 @@ pub struct Rewriter<'a> {
     pub b: Builder,
     pub old: &'a Function,
     pub liveness: &'a Liveness,
+    /// Whether a `Loop` keeps its argument, which only the first simplification needs.
+    pub keeps_loop_hints: bool,
     new_for_old: Vec<Value>,
     /// The old and new parameters of each open loop.
     params: Vec<Vec<(Value, Value)>>,
@@ -25,7 +27,7 @@ impl<'a> Rewriter<'a> {
         let b = Builder::new(interface, liveness.values().len() + 64);
         let mut new_for_old = vec![Value::FALSE; old.size()];
         new_for_old[Value::TRUE.index()] = Value::TRUE;
-        Self { b, old, liveness, new_for_old, params: Vec::new(), skip_to: Value::FALSE }
+        Self { b, old, liveness, keeps_loop_hints: false, new_for_old, params: Vec::new(), skip_to: Value::FALSE }
     }
 
     /// Copies each node for which `special` gives no value of its own.
@@ -134,7 +136,7 @@ impl<'a> Rewriter<'a> {
                 params.push((param, self.b.bitcast(first, ty)));
             }
         }
-        let args = self.args(marker);
+        let args = if self.keeps_loop_hints { self.args(marker) } else { SmallVec::new() };
         self.b.add(Op::Loop, Type::VOID, &args);
         params.iter_mut().for_each(|(_, new)| *new = self.b.param(*new));
         for &(param, new) in &params {

@@ -66,8 +66,11 @@ impl Uniformity {
                 }
             }
             Op::Place(Place::Wave) => wave,
-            Op::Place(_) | Op::LaneBit | Op::Write(..) | Op::Quad(_) | Op::Read(_, Space::Lane) => Agreement::Lane,
-            Op::Read(..) => least(&args[1..]),
+            Op::Argument(_) | Op::Place(_) | Op::LaneBit | Op::Write(..) | Op::Quad(_) | Op::Read(_, Space::Lane) => {
+                Agreement::Lane
+            }
+            // Two waves may read at different times.
+            Op::Read(..) => least(&args[1..]).min(wave),
             Op::Lanes(LaneOp::Any | LaneOp::Ballot(_) | LaneOp::First) => least(&args[..1]).max(wave),
             Op::Lanes(LaneOp::Shuffle) if self.is_uniform(args[1]) => least(&args[..1]).max(wave),
             Op::Lanes(_) => least(&args[..1]),

@@ -3,18 +3,19 @@
 use smallvec::{SmallVec, smallvec};
 use spirv::{Decoration, MemorySemantics, Op as S, Scope};
 
+use super::brackets::Open;
 use super::module::{GLSL_SET, MAIN, Writer, put};
 use crate::ir::{Builder, Code, Function, Helper, Meeting, Op, Space, Type, Value};
-use crate::passes::Liveness;
+use crate::passes::{Liveness, Uniformity};
 use crate::{Error, Result};
 
 type Operands = SmallVec<[u32; 12]>;
 
 impl Writer {
     /// Writes the entry point, and every helper that it calls.
-    pub fn write(&mut self, main: &Function) -> Result<()> {
+    pub fn write(&mut self, main: &Function, liveness: &Liveness) -> Result<()> {
         self.code.reserve(main.size() * 5);
-        self.function(main, MAIN, &[], None)?;
+        self.function(main, liveness, MAIN, &[], None)?;
         let mut written = 0;
         while let Some(&(helper, variant, id)) = self.helpers.get(written) {
             let mut builder = Builder::new(std::mem::take(&mut self.interface), 256);
@@ -23,7 +24,7 @@ impl Writer {
             let result = (helper.build)(&mut builder, variant, &arguments);
             let function;
             (function, self.interface) = builder.finish();
-            self.function(&function, id, &arguments, Some(result))?;
+            self.function(&function, &Liveness::with_root(&function, Some(result)), id, &arguments, Some(result))?;
             written += 1;
         }
         Ok(())
@@ -38,7 +39,14 @@ impl Writer {
         })
     }
 
-    fn function(&mut self, function: &Function, id: u32, arguments: &[Value], result: Option<Value>) -> Result<()> {
+    fn function(
+        &mut self,
+        function: &Function,
+        liveness: &Liveness,
+        id: u32,
+        arguments: &[Value],
+        result: Option<Value>,
+    ) -> Result<()> {
         let types = [result.map_or(Type::VOID, |result| function.ty(result))].into_iter();
         let types = types.chain(arguments.iter().map(|&argument| function.ty(argument)));
         let signature: Vec<u32> = types.map(|ty| self.type_id(ty)).collect();
@@ -50,12 +58,14 @@ impl Writer {
             put(&mut self.code, S::FunctionParameter, &[ty, ids[argument.index()]]);
         }
         let writes_device = function.values().any(|value| matches!(function.op(value), Op::Write(_, Space::Device)));
+        let has_loops = liveness.values().any(|value| function.op(value) == Op::Loop);
+        let uniformity = has_loops.then(|| Uniformity::of(function, liveness, &self.interface));
+        let (open, arm_ends) = (Vec::new(), [0; 2]);
         let mut body =
-            Body { writer: self, function, ids, block: 0, open: Vec::new(), arm_ends: [0; 2], writes_device };
+            Body { writer: self, function, liveness, uniformity, ids, block: 0, open, arm_ends, writes_device };
         body.start_new_block();
-        let liveness = Liveness::with_root(function, result);
         for value in liveness.values() {
-            body.node(value, &liveness).map_err(|error| error.at(function.node(value).offset))?;
+            body.node(value).map_err(|error| error.at(function.node(value).offset))?;
         }
         match result.map(|result| body.id(result)) {
             Some(result) => put(&mut self.code, S::ReturnValue, &[result]),
@@ -66,46 +76,43 @@ impl Writer {
     }
 }
 
-enum Open {
-    /// `second` is the label of the second arm, which is `merge` if that is empty.
-    Branch { merge: u32, second: u32, ends: [u32; 2] },
-    /// `params` has each parameter, and where its next value is to be filled in.
-    Loop { entry: u32, header: u32, latch: u32, merge: u32, params: Vec<(Value, usize)>, has_body: bool },
-}
-
-struct Body<'a> {
-    writer: &'a mut Writer,
-    function: &'a Function,
-    ids: Vec<u32>,
-    block: u32,
-    open: Vec<Open>,
+/// A function that is being written.
+pub(super) struct Body<'a> {
+    pub writer: &'a mut Writer,
+    pub function: &'a Function,
+    pub liveness: &'a Liveness,
+    /// Only if there are loops.
+    pub uniformity: Option<Uniformity>,
+    pub ids: Vec<u32>,
+    pub block: u32,
+    pub open: Vec<Open>,
     /// The last blocks of the arms of the branch that has just ended.
-    arm_ends: [u32; 2],
+    pub arm_ends: [u32; 2],
     writes_device: bool,
 }
 
 impl Body<'_> {
-    fn put(&mut self, op: S, operands: &[u32]) {
+    pub fn put(&mut self, op: S, operands: &[u32]) {
         put(&mut self.writer.code, op, operands);
     }
 
-    fn start_block(&mut self, label: u32) {
+    pub fn start_block(&mut self, label: u32) {
         self.put(S::Label, &[label]);
         self.block = label;
     }
 
-    fn start_new_block(&mut self) {
+    pub fn start_new_block(&mut self) {
         let label = self.writer.new_id();
         self.start_block(label);
     }
 
-    fn go_to(&mut self, target: u32, next: u32) {
+    pub fn go_to(&mut self, target: u32, next: u32) {
         self.put(S::Branch, &[target]);
         self.start_block(next);
     }
 
     /// The word that stands for `value` in an instruction.
-    fn id(&mut self, value: Value) -> u32 {
+    pub fn id(&mut self, value: Value) -> u32 {
         if self.ids[value.index()] != 0 {
             return self.ids[value.index()];
         }
@@ -144,13 +151,10 @@ impl Body<'_> {
         id
     }
 
-    fn node(&mut self, value: Value, liveness: &Liveness) -> Result<()> {
+    fn node(&mut self, value: Value) -> Result<()> {
         let (op, args) = (self.function.op(value), self.function.args(value));
-        if op.is_global() {
+        if op.is_global() || matches!(op, Op::Param | Op::Exit) {
             return Ok(());
-        }
-        if op != Op::Param {
-            self.end_loop_header();
         }
         self.ids[value.index()] = match op {
             Op::Pure(code) | Op::Exact(code) | Op::NonUniform(code) | Op::Quad(code) => match code {
@@ -173,14 +177,12 @@ impl Body<'_> {
                 self.barrier(meeting);
                 0
             }
-            Op::Exit => self.id(args[0]),
             Op::Phi => {
                 let head = [self.id(args[0]), self.arm_ends[0], self.id(args[1]), self.arm_ends[1]];
                 self.instruction(value, S::Phi, &head, &[])
             }
-            Op::Param => self.param(value),
             _ if op.is_bracket() => {
-                self.bracket(value, liveness);
+                self.bracket(value);
                 0
             }
             _ => return Err(Error::internal(format!("{op:?} was not lowered"))),
@@ -197,70 +199,5 @@ impl Body<'_> {
         let operands =
             [scope as u32, scope as u32, memory.bits()].map(|word| self.writer.constant(Type::U32, word.into()));
         self.put(S::ControlBarrier, &operands);
-    }
-
-    fn param(&mut self, value: Value) -> u32 {
-        let initial = self.id(self.function.args(value)[0]);
-        let Some(Open::Loop { entry, latch, params, .. }) = self.open.last_mut() else { return initial };
-        let head = [initial, *entry, 0, *latch];
-        params.push((value, self.writer.code.len() + 5));
-        self.instruction(value, S::Phi, &head, &[])
-    }
-
-    fn end_loop_header(&mut self) {
-        if let Some(Open::Loop { latch, merge, has_body: has_body @ false, .. }) = self.open.last_mut() {
-            *has_body = true;
-            put(&mut self.writer.code, S::LoopMerge, &[*merge, *latch, 0]);
-            let body = self.writer.new_id();
-            self.go_to(body, body);
-        }
-    }
-
-    fn bracket(&mut self, value: Value, liveness: &Liveness) {
-        let (op, args) = (self.function.op(value), self.function.args(value));
-        match op {
-            Op::If => {
-                let [condition, first, merge] = [self.id(args[0]), self.writer.new_id(), self.writer.new_id()];
-                let second = if liveness.has_second_arm(value) { self.writer.new_id() } else { merge };
-                self.open.push(Open::Branch { merge, second, ends: [self.block; 2] });
-                self.put(S::SelectionMerge, &[merge, 0]);
-                self.put(S::BranchConditional, &[condition, first, second]);
-                return self.start_block(first);
-            }
-            Op::Loop => {
-                let [header, latch, merge] = [(); 3].map(|()| self.writer.new_id());
-                self.open.push(Open::Loop {
-                    entry: self.block,
-                    header,
-                    latch,
-                    merge,
-                    params: Vec::new(),
-                    has_body: false,
-                });
-                return self.go_to(header, header);
-            }
-            _ => {}
-        }
-        match self.open.pop() {
-            Some(Open::Branch { merge, second, ends }) if op == Op::Else => {
-                self.open.push(Open::Branch { merge, second, ends: [self.block, ends[1]] });
-                self.go_to(merge, second);
-            }
-            Some(Open::Branch { merge, second, ends }) if second == merge => self.arm_ends = ends,
-            Some(Open::Branch { merge, ends, .. }) => {
-                self.arm_ends = [ends[0], self.block];
-                self.go_to(merge, merge);
-            }
-            Some(Open::Loop { header, latch, merge, params, .. }) => {
-                for (param, position) in params {
-                    self.writer.code[position] = self.id(self.function.args(param)[1]);
-                }
-                let again = self.id(args[0]);
-                self.go_to(latch, latch);
-                self.put(S::BranchConditional, &[again, header, merge]);
-                self.start_block(merge);
-            }
-            None => {}
-        }
     }
 }

@@ -26,8 +26,8 @@ fn string(text: &str) -> impl Iterator<Item = u32> {
 
 /// A module in the making.
 pub struct Writer {
-    /// The declarations. Modes and capabilities may be added until [`Writer::finish`].
-    pub interface: Interface,
+    /// The declarations. Capabilities are added as types need them.
+    pub(super) interface: Interface,
     pub(super) code: Vec<u32>,
     /// The results that must not be fused.
     pub(super) exact: Vec<u32>,
@@ -56,21 +56,6 @@ impl Writer {
             type_ids: Vec::new(),
             declared: HashMap::default(),
         }
-    }
-
-    /// Whether the code written so far uses `ty`.
-    pub fn uses(&self, ty: Type) -> bool {
-        self.type_ids.get(ty.index()).is_some_and(|&id| id != 0)
-    }
-
-    /// The variables that the code written so far uses.
-    pub fn used_variables(&self) -> impl Iterator<Item = &Variable> {
-        self.interface
-            .variables
-            .iter()
-            .zip(&self.variable_ids)
-            .filter(|(_, id)| **id != 0)
-            .map(|(variable, _)| variable)
     }
 
     pub(super) fn new_id(&mut self) -> u32 {
@@ -122,7 +107,7 @@ impl Writer {
     }
 
     pub(super) fn type_id(&mut self, ty: Type) -> u32 {
-        if !self.uses(ty) {
+        if self.type_ids.get(ty.index()).is_none_or(|&id| id == 0) {
             let id = self.declare_type(self.interface.kind(ty).clone());
             self.type_ids.resize(self.type_ids.len().max(ty.index() + 1), 0);
             self.type_ids[ty.index()] = id;

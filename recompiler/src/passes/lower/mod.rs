@@ -14,7 +14,7 @@ use spirv::{Capability, StorageClass};
 
 use super::uniformity::Uniformity;
 use super::{Liveness, Mapping};
-use crate::ir::{Builder, Function, Interface, Op, Type, Value};
+use crate::ir::{Builder, Function, Interface, Meeting, Op, Type, Value};
 use crate::request::Target;
 use crate::translate::MAX_NODES;
 use crate::{Error, Result};
@@ -23,8 +23,13 @@ use crate::{Error, Result};
 const MAX_INVOCATIONS: u32 = 1024;
 
 /// A function that the emitter can write.
-pub fn lower(old: &Function, interface: Interface, mapping: Mapping, target: &Target) -> Result<(Function, Interface)> {
-    let liveness = Liveness::of(old);
+pub fn lower(
+    old: &Function,
+    liveness: &Liveness,
+    interface: Interface,
+    mapping: Mapping,
+    target: &Target,
+) -> Result<(Function, Interface)> {
     let (subgroup, wave) = (target.subgroup_size, interface.wave_size);
     if !subgroup.is_power_of_two() || !(4..=128).contains(&subgroup) {
         return Err(Error::unsupported(format!("the target's subgroups have {subgroup} invocations")));
@@ -32,10 +37,10 @@ pub fn lower(old: &Function, interface: Interface, mapping: Mapping, target: &Ta
     let is_whole = mapping == Mapping::WaveToSubgroup;
     let slots = if is_whole { (wave / subgroup).max(1) as usize } else { 1 };
     let mut lowering = Lowering {
-        uniformity: is_whole.then(|| Uniformity::of(old, &liveness, &interface)),
+        uniformity: is_whole.then(|| Uniformity::of(old, liveness, &interface)),
         b: Builder::new(interface, liveness.values().len() * slots + 64),
         old,
-        liveness: &liveness,
+        liveness,
         target,
         mapping,
         slots,
@@ -165,6 +170,9 @@ impl Lowering<'_> {
             Op::Place(place) => self.place(place, slot)?,
             Op::LaneBit => self.lane_bit([args[0], args[1]], slot)?,
             Op::Lanes(op) => self.exchange(op, value, slot)?,
+            Op::Barrier(_) if self.mapping == Mapping::LaneToInvocation => {
+                self.b.add(Op::Barrier(Meeting::Workgroup), ty, &[])
+            }
             Op::Param => self.b.param(args[0]),
             Op::Write(..) if has_spares => {
                 let is_real = self.is_real()?;
