@@ -76,7 +76,7 @@ fn singles<'a>(rules: Rules, orders: u32, [a, b]: [Term<'a>; 2]) -> Term<'a> {
     if is_plain || [a, b].iter().any(|x| x.known().is_some_and(|bits| bits & 0x7f80_0000 != 0)) {
         return floats(orders, [a, b]);
     }
-    if a.known().is_some() && b.known().is_none() {
+    if rules.flushes_inputs(32) && a.known().is_some() && b.known().is_none() {
         return singles(rules, mirrored(orders), [b, a]);
     }
     if rules.flushes_inputs(32) && b.known().is_some() {

@@ -11,7 +11,7 @@ use crate::ir::{Op, Type};
 use crate::translate::alu::half;
 use crate::translate::alu::operation::Operation;
 use crate::translate::alu::rules::{Round, Rules};
-use crate::translate::alu::term::{F32, Term, helper};
+use crate::translate::alu::term::{F32, F64, Term, helper};
 
 pub(super) fn translate<'a>(op: &Operation<'a>) -> Option<Term<'a>> {
     let x = |index| op.float(index);
@@ -23,11 +23,12 @@ pub(super) fn translate<'a>(op: &Operation<'a>) -> Option<Term<'a>> {
         VMulF32 | VMulF64 => x(0) * x(1),
         VFmaF32 | VFmacF32 | VFmamkF32 | VFmaakF32 | VFmaF64 => x(0).fma(x(1), x(2)),
         VMadF32 | VMacF32 | VMadmkF32 | VMadakF32 => x(0) * x(1) + x(2),
-        VMulLegacyF32 => x(0).call(&LEGACY_PRODUCT, 0, &[x(1)]),
-        VFmaLegacyF32 | VFmacLegacyF32 => x(0).call(&LEGACY_FMA, 0, &[x(1), x(2)]),
+        VMulLegacyF32 => x(0).call(&LEGACY_PRODUCT, op.rules.with(0), &[x(1)]),
+        VFmaLegacyF32 | VFmacLegacyF32 => x(0).call(&LEGACY_FMA, op.rules.with(0), &[x(1), x(2)]),
         VMullitF32 => {
             let lowest = f64::from(f32::MIN);
-            (x(1).gt(lowest) & x(2).gt(0.0)).pick(x(0).call(&LEGACY_PRODUCT, 0, &[x(1)]), lowest)
+            (x(1).gt(lowest) & x(2).gt(0.0) & !is_zero(op.rules, x(2)))
+                .pick(x(0).call(&LEGACY_PRODUCT, op.rules.with(0), &[x(1)]), lowest)
         }
         VFmaMixF32 => half::mixed_fma(op),
         VDot2F32F16 | VDot2cF32F16 => half::dot(op),
@@ -36,14 +37,16 @@ pub(super) fn translate<'a>(op: &Operation<'a>) -> Option<Term<'a>> {
         VMin3F32 => min(min(x(0), x(1)), x(2)),
         VMax3F32 => max(max(x(0), x(1)), x(2)),
         VMed3F32 => median(op.rules, op.floats()),
-        VTruncF32 | VTruncF64 => x(0).apply(Glsl::Trunc, &[]),
-        VRndneF32 | VRndneF64 => x(0).apply(Glsl::RoundEven, &[]),
+        VTruncF32 | VTruncF64 => to_whole(op.rules, Round::Zero, x(0)),
+        VRndneF32 | VRndneF64 => to_whole(op.rules, Round::Nearest, x(0)),
         VFloorF32 | VFloorF64 => to_whole(op.rules, Round::Down, op.inspected_float(0)),
         VCeilF32 | VCeilF64 => to_whole(op.rules, Round::Up, op.inspected_float(0)),
         VFractF32 | VFractF64 => x(0).call(Format::of(x(0)).pick(&FRACTION), op.rules.with(0), &[]),
         VRcpF32 | VRcpIflagF32 | VRcpF64 => x(0).reciprocal(),
         VSqrtF32 | VSqrtF64 => x(0).apply(Glsl::Sqrt, &[]),
-        VRsqF32 | VRsqF64 => x(0).apply(Glsl::InverseSqrt, &[]),
+        VRsqF32 => x(0).apply(Glsl::InverseSqrt, &[]),
+        // NVIDIA's driver gives 0 for a NaN.
+        VRsqF64 => x(0).is_nan().pick(x(0), x(0).apply(Glsl::InverseSqrt, &[])),
         VExpF32 => x(0).apply(Glsl::Exp2, &[]),
         VLogF32 => x(0).apply(Glsl::Log2, &[]),
         VSinF32 | VCosF32 => x(0).call(&SINE, Rules::only((op.opcode == VCosF32).into()), &[]),
@@ -58,8 +61,15 @@ pub(super) fn translate<'a>(op: &Operation<'a>) -> Option<Term<'a>> {
     })
 }
 
-helper!(LEGACY_PRODUCT(F32, F32) -> F32 = |_, [a, b]| (a.eq(0.0) | b.eq(0.0)).pick(0.0, a * b));
-helper!(LEGACY_FMA(F32, F32, F32) -> F32 = |_, [a, b, c]| (a.eq(0.0) | b.eq(0.0)).pick(c, a.fma(b, c)));
+/// A device that flushes a denormal in a product need not do so in a comparison, so the exponent decides.
+fn is_zero(rules: Rules, x: Term) -> Term {
+    if rules.has(Rules::HOST_KEEPS_F32) && !rules.flushes_inputs(32) { x.eq(0.0) } else { Format::is_tiny(x) }
+}
+
+helper!(LEGACY_PRODUCT(F32, F32) -> F32 = |rules, [a, b]| (is_zero(rules, a) | is_zero(rules, b)).pick(0.0, a * b));
+helper!(LEGACY_FMA(F32, F32, F32) -> F32 = |rules, [a, b, c]| {
+    (is_zero(rules, a) | is_zero(rules, b)).pick(if rules.has(Rules::HOST_KEEPS_F32) { c } else { flushed(c) }, a.fma(b, c))
+});
 
 // The hardware takes turns of any size, and a device is only accurate within half a turn of zero.
 helper!(SINE(F32) -> F32 = |rules, [turns]| {
@@ -119,17 +129,27 @@ helper!(MEDIAN(F32, F32, F32) -> F32 = |rules, [a, b, c]| {
 /// Rounds to a whole number. Rounding up or down takes a denormal far from where zero goes, so it is read as the mode
 /// says, whatever the device does.
 pub(super) fn to_whole(rules: Rules, round: Round, x: Term) -> Term {
-    let can_differ = x.ty() == F32 && (rules.flushes_inputs(32) || rules.must_rescue_f32());
-    match round {
-        Round::Nearest => x.apply(Glsl::RoundEven, &[]),
-        Round::Zero => x.apply(Glsl::Trunc, &[]),
-        _ if can_differ => x.call(&TO_WHOLE, rules.with(round as u32), &[]),
-        Round::Up => x.apply(Glsl::Ceil, &[]),
-        Round::Down => x.apply(Glsl::Floor, &[]),
+    let can_differ = rules.flushes_inputs(32) || rules.must_rescue_f32();
+    match (x.ty(), round) {
+        (F64, Round::Nearest | Round::Zero) => x.call(&TO_WHOLE_DOUBLE, Rules::only(round as u32), &[]),
+        (F32, Round::Up | Round::Down) if can_differ => x.call(&TO_WHOLE, rules.with(round as u32), &[]),
+        _ => x.apply(ROUNDINGS[round as usize], &[]),
     }
 }
 
+const ROUNDINGS: [Glsl; 4] = [Glsl::RoundEven, Glsl::Ceil, Glsl::Floor, Glsl::Trunc];
+
 helper!(TO_WHOLE(F32) -> F32 = |rules, [x]| {
     let read = if rules.flushes_inputs(32) { flushed(x) } else { Format::is_tiny(x).pick(magnified(x) * 1e-9, x) };
-    read.apply(if rules.detail() == Round::Up as u32 { Glsl::Ceil } else { Glsl::Floor }, &[])
+    read.apply(ROUNDINGS[rules.detail() as usize], &[])
+});
+
+// lavapipe's `Trunc` and `RoundEven` are wrong for some doubles, so both are made of `Floor`.
+helper!(TO_WHOLE_DOUBLE(F64) -> F64 = |rules, [x]| {
+    let mut whole = x.abs().apply(Glsl::Floor, &[]);
+    if rules.detail() == Round::Nearest as u32 {
+        let (rest, is_odd) = (x.abs() - whole, (whole * 0.5).apply(Glsl::Floor, &[]).ne(whole * 0.5));
+        whole = (rest.gt(0.5) | rest.eq(0.5) & is_odd).pick(whole + 1.0, whole);
+    }
+    Format::with_top(whole, Format::top(whole) | Format::top(x) & 1 << 31)
 });

@@ -16,8 +16,9 @@ pub(super) use format::{Format, flush, magnified};
 
 use super::Rules;
 use super::operation::{Operation, Output};
-use super::term::Term;
+use super::term::{Term, helper};
 use crate::decode::{Opcode, OutputScale};
+use crate::ir::Type;
 
 /// An instruction whose result is an f32 or an f64.
 pub(super) fn translate(op: &Operation) -> Option<Output> {
@@ -47,8 +48,7 @@ fn finish<'a>(op: &Operation<'a>, result: Term<'a>) -> Term<'a> {
     let settle = |x| if width == 64 && op.rules.flushes_results(64) { flush(x) } else { x };
     let mut x = if is_chosen { result } else { settle(result) };
     if let Some(scale) = output_scale(op, width) {
-        // Adding zero turns -0 into +0, as `omod` does.
-        x = if width == 64 { flush(x * scale) + 0.0 } else { x.fma(scale, 0.0) };
+        x = x.call(Format::of(x).pick(&SCALE_RESULT), 0, &[x.constant(scale)]);
     }
     match (op.clamps(), op.rules.has(Rules::DX10_CLAMP)) {
         (false, _) => x,
@@ -56,6 +56,9 @@ fn finish<'a>(op: &Operation<'a>, result: Term<'a>) -> Term<'a> {
         (true, false) => x.is_nan().pick(x, x.clamp(0.0, 1.0)),
     }
 }
+
+// `omod` turns -0 and denormals into +0.
+helper!(SCALE_RESULT<F>(F, F) -> F = |_, [x, scale]| Format::is_tiny(x * scale).pick(0.0, x * scale));
 
 /// `x - round(x)`: an angle in turns, brought within half a turn of zero without error.
 pub(super) fn reduce_turns(x: Term) -> Term {
