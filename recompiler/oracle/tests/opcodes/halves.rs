@@ -1,0 +1,119 @@
+//! All 65,536 halves in each source, against special values, in each float mode.
+
+use crate::cases::{case, every_half};
+use crate::forms::Form;
+use crate::harness::{assert_none, disagreements, run, runner, store};
+use opcode_model::number::Format;
+use opcode_model::{Case, Mode};
+use shader_oracle::Runner;
+use spirv::Capability;
+
+const MODES: [Mode; 6] = [
+    Mode::GRAPHICS,
+    Mode { ieee: true, fp16_overflow: true, dx10_clamp: false, ..Mode::GRAPHICS },
+    // Flushes both ways, and rounds towards zero.
+    Mode::GRAPHICS.with(0x0c),
+    // Flushes results, and rounds up.
+    Mode::GRAPHICS.with(0x44),
+    // Flushes sources, and rounds down.
+    Mode { fp16_overflow: true, ..Mode::GRAPHICS.with(0x88) },
+    Mode::GRAPHICS.with(0),
+];
+
+/// Values for the other two sources, with different ones in the upper halves: zeros, infinities, NaNs of both kinds,
+/// denormals, the greatest half, and products that fall on a tie which only a tiny addend breaks.
+const PARTNERS: [[u32; 2]; 4] =
+    [[0x3e00_0000, 0x0001_7c00], [0xfc00_7bff, 0x7c00_8000], [0x7d01_83ff, 0xfe55_3c01], [0x0001_bc00, 0x3e00_fc02]];
+
+fn check_all(runner: &Runner, modes: &[Mode], texts: &[&str], cases: &[Case]) {
+    let forms: Vec<_> = texts.iter().map(|text| Form::new(text)).collect();
+    assert_none(&modes.iter().flat_map(|&mode| disagreements(runner, mode, &forms, cases)).collect::<Vec<_>>());
+}
+
+fn crossed(sources: usize) -> Vec<Case> {
+    (0..sources).flat_map(|index| PARTNERS.into_iter().flat_map(move |partners| every_half(index, partners))).collect()
+}
+
+#[test]
+fn packed_sums_and_products_are_exact() {
+    let texts = ["v_pk_add_f16 v24, v16, v18", "v_pk_mul_f16 v24, v16, v18", "v_pk_mul_f16 v24, v16, v18 clamp"];
+    check_all(&runner(), &MODES[..5], &texts, &crossed(2));
+}
+
+#[test]
+fn fused_products_are_exact() {
+    let cases = crossed(3);
+    check_all(&runner(), &MODES[..5], &["v_pk_fma_f16 v24, v16, v18, v20"], &cases);
+    check_all(&runner(), &MODES[..1], &["v_pk_fmac_f16 v24, v16, v18", "v_fma_f16 v24, v16, v18, v20"], &cases);
+}
+
+#[test]
+fn extremes_follow_ieee_mode() {
+    check_all(&runner(), &MODES[..2], &["v_pk_min_f16 v24, v16, v18", "v_pk_max_f16 v24, v16, v18"], &crossed(2));
+}
+
+const UNARY: [&str; 9] = [
+    "v_rcp_f16 v24, v16",
+    "v_sqrt_f16 v24, v16",
+    "v_rsq_f16 v24, v16",
+    "v_log_f16 v24, v16",
+    "v_exp_f16 v24, v16",
+    "v_fract_f16 v24, v16",
+    "v_sin_f16 v24, v16",
+    "v_cos_f16 v24, v16",
+    "v_cvt_f32_f16 v24, v16",
+];
+
+#[test]
+fn unary_operations_give_a_nan_back_quieted() {
+    check_all(&runner(), &[MODES[0], MODES[1], MODES[5]], &UNARY, &every_half(0, [0; 2]).collect::<Vec<_>>());
+}
+
+/// Every half as an f32, and the f32s at and around the tie above it.
+fn singles_around_halves() -> Vec<Case> {
+    let around = |half: u64| {
+        let [this, next] = [half, half + 1].map(|bits| Format::Half.value(bits));
+        let exact = Format::Single.bits(this);
+        let tie = if next.is_finite() { Format::Single.bits((this + next) / 2.0) } else { exact + 0x1000 };
+        [exact, tie - 1, tie, tie + 1].map(|bits| case([bits, bits ^ 1 << 31, 0], 0x1234_5678))
+    };
+    (0..=0xffff).flat_map(around).collect()
+}
+
+const NARROWING: [&str; 2] = ["v_cvt_f16_f32 v24, v16", "v_cvt_pkrtz_f16_f32 v24, v16, v18"];
+
+#[test]
+fn narrowing_rounds_as_the_mode_says() {
+    check_all(&runner(), &MODES, &NARROWING, &singles_around_halves());
+}
+
+/// On a device with native conversions the other tests run those, and this one the integer code.
+#[test]
+fn neither_native_conversions_nor_spared_payloads_change_a_bit() {
+    let cases: Vec<_> =
+        every_half(0, PARTNERS[2]).chain(every_half(1, PARTNERS[0])).chain(singles_around_halves()).collect();
+    let texts =
+        UNARY.iter().chain(&NARROWING).chain(&["v_pk_fma_f16 v24, v16, v18, v20", "v_fma_f16 v24, v16, v18, v20"]);
+    let body: String =
+        texts.zip(0..).map(|(text, word)| format!("v_mov_b32 v24, 0\n{text}\n{}", store(24, word))).collect();
+    let output = |change: fn(&mut Runner)| {
+        let mut runner = runner();
+        change(&mut runner);
+        run(&runner, Mode::GRAPHICS, false, &body, &cases, UNARY.len() + 4).expect("runs")
+    };
+    let usual = output(|_| {});
+    assert!(
+        usual
+            == output(
+                |it| it.target = it.target.with(|device| device.capabilities.retain(|&c| c != Capability::Float16))
+            )
+    );
+    assert!(usual == output(|it| it.options.keep_nan_payloads = true));
+}
+
+#[test]
+fn a_flagged_conversion_is_not_reused_for_one_that_needs_its_payload() {
+    // The comparison widens `v16` with no use for its payload, just before the conversion widens it again.
+    let texts = ["v_cmp_lt_f16 vcc_lo, v16, v18", "v_rcp_f16 v24, v16", "v_cvt_f32_f16 v24, v16"];
+    check_all(&runner(), &MODES[..1], &texts, &every_half(0, [0; 2]).collect::<Vec<_>>());
+}
