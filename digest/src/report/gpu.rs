@@ -77,7 +77,7 @@ pub(super) fn add_repeats(page: &mut Page, digest: &Digest) {
         ));
     }
     if repeats.sharing_a_stage > 0 {
-        page.note(format!(
+        page.sentence(format!(
             "{} shared only some stages with earlier ones, as is usual, and took at most {} ms.",
             counted(repeats.sharing_a_stage, "pipeline"),
             figure(repeats.sharing_at_most_ms)
