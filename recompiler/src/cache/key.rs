@@ -4,7 +4,6 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 
-use smallvec::SmallVec;
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::request::{Options, Request, Shader, Specialization, Target};
@@ -15,9 +14,9 @@ pub(super) struct Digest([u64; 2]);
 
 impl Digest {
     pub fn of(value: &(impl Hash + ?Sized)) -> Self {
-        let mut bytes = Bytes(SmallVec::new());
-        value.hash(&mut bytes);
-        Self::of_bytes(&bytes.0)
+        let mut gatherer = Gatherer { bytes: [0; Gatherer::ROOM], len: 0 };
+        value.hash(&mut gatherer);
+        gatherer.digest()
     }
 
     pub fn of_bytes(bytes: &[u8]) -> Self {
@@ -33,30 +32,51 @@ impl fmt::Display for Digest {
 }
 
 /// Gathers what `Hash` writes, as hashing it at once is much faster than in pieces of a few bytes.
-struct Bytes(SmallVec<[u8; 1024]>);
+struct Gatherer {
+    bytes: [u8; Self::ROOM],
+    len: usize,
+}
 
-impl Hasher for Bytes {
-    #[inline]
-    fn write(&mut self, bytes: &[u8]) {
-        self.0.extend_from_slice(bytes);
+impl Gatherer {
+    const ROOM: usize = 256;
+
+    fn digest(&self) -> Digest {
+        Digest::of_bytes(&self.bytes[..self.len])
     }
 
-    /// Enum discriminants, which are most of a key.
-    #[inline]
-    fn write_isize(&mut self, value: isize) {
-        match u8::try_from(value) {
-            Ok(small) if small < u8::MAX => self.0.push(small),
-            _ => self.0.extend([u8::MAX].into_iter().chain(value.to_ne_bytes())),
+    /// Replaces what is gathered by its digest, and that of `more`.
+    #[cold]
+    fn condense(&mut self, more: &[u8]) {
+        let digests = [self.digest().0, Digest::of_bytes(more).0];
+        self.len = 0;
+        digests.as_flattened().iter().for_each(|&word| self.write_u64(word));
+    }
+}
+
+impl Hasher for Gatherer {
+    #[inline(always)]
+    fn write(&mut self, bytes: &[u8]) {
+        let end = self.len + bytes.len();
+        match self.bytes.get_mut(self.len..end) {
+            Some(room) => {
+                room.copy_from_slice(bytes);
+                self.len = end;
+            }
+            None => self.condense(bytes),
         }
     }
 
-    #[inline]
-    fn write_u8(&mut self, value: u8) {
-        self.0.push(value);
+    /// Enum discriminants, which are most of a key.
+    #[inline(always)]
+    fn write_isize(&mut self, value: isize) {
+        match u8::try_from(value) {
+            Ok(small) if small < u8::MAX => self.write_u8(small),
+            _ => (u8::MAX, value as i64).hash(self),
+        }
     }
 
     fn finish(&self) -> u64 {
-        Digest::of_bytes(&self.0).0[1]
+        self.digest().0[1]
     }
 }
 
