@@ -190,6 +190,13 @@ mod tests {
     use crate::ErrorKind;
 
     #[test]
+    fn equal_words_with_other_bindings_have_another_id() {
+        let needs = |set| Needs { bindings: Bindings { set, ..Bindings::default() }, ..Needs::default() };
+        let [first, second] = [0, 1].map(|set| Found::new(vec![7], needs(set)));
+        assert!(first.words_digest == second.words_digest && first.id != second.id);
+    }
+
+    #[test]
     fn a_recompile_that_differs_is_a_bug_and_not_a_module() {
         let cache = Cache::in_memory();
         let revive = |word| cache.revive(Digest::of("key"), || Ok(Found::new(vec![word], Needs::default())));
