@@ -90,6 +90,24 @@ fn the_layer_survives_being_unloaded_and_loaded_again() {
 }
 
 #[test]
+fn frame_boundaries_work_through_the_loader_on_any_driver() {
+    let trace = record(&[], || unsafe {
+        let gpu = Offscreen::with_version(vk::API_VERSION_1_3, FILL_BYTES, false);
+        let physical = gpu.instance.enumerate_physical_devices().unwrap()[0];
+        let offered = gpu.instance.enumerate_device_extension_properties(physical).unwrap();
+        assert!(offered.iter().any(|it| it.extension_name_as_c_str() == Ok(ash::ext::frame_boundary::NAME)));
+        for _ in 0..4 {
+            let mut boundary = vk::FrameBoundaryEXT::default().flags(vk::FrameBoundaryFlagsEXT::FRAME_END);
+            let batch = vk::SubmitInfo::default().command_buffers(std::slice::from_ref(&gpu.commands));
+            gpu.device.queue_submit(gpu.queue, &[batch.push_next(&mut boundary)], gpu.fence).unwrap();
+            gpu.wait();
+        }
+    });
+    trace.assert_complete(3);
+    assert_eq!(trace.summary()["frame_source"], "frame boundaries");
+}
+
+#[test]
 fn a_late_semaphore_adds_no_busy_time() {
     let trace = record(&[], || unsafe {
         let gpu = Offscreen::new(FILL_BYTES, false);

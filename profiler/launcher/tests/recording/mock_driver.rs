@@ -230,6 +230,7 @@ functions! {
         (0..info.command_buffer_count as usize).for_each(|index| *out.add(index) = driver().handle());
         OK
     }
+    "vkCreateComputePipelines"(_: P, _: P, _: u32, _: P, _: P, out: *mut u64) { *out = driver().handle(); OK }
     "setLoaderData"(_: P, buffer: u64) { driver().stamp_buffers.insert(buffer); OK }
     "vkBeginCommandBuffer"(buffer: u64) { driver().commands.insert(buffer, Vec::new()); OK }
     "vkCmdResetQueryPool"(buffer: u64, pool: u64, first: u32, count: u32) {

@@ -59,7 +59,8 @@ impl Scripted {
         self.secondaries.borrow_mut().push(buffer);
     }
 
-    /// `name(` and `)` are a label, and `{` and `}` a pass, with letters after the brace for its flags.
+    /// `name(` and `)` are a label, and `{` and `}` a pass, with letters after the brace for its flags. `name!`
+    /// inserts a label, `@name` binds a pipeline, and numbers execute secondary buffers.
     fn write(&self, buffer: vk::CommandBuffer, usage: Usage, view_mask: u32, script: &str) -> vk::CommandBuffer {
         let device = &self.program.device;
         let mut rendering = vk::CommandBufferInheritanceRenderingInfo::default().view_mask(view_mask);
@@ -89,7 +90,9 @@ impl Scripted {
                 _ if word.ends_with('(') => self.labels.cmd_begin_debug_utils_label(buffer, &label),
                 _ if word.ends_with('!') => self.labels.cmd_insert_debug_utils_label(buffer, &label),
                 _ if word.starts_with('@') => {
-                    let pipeline = vk::Pipeline::from_raw(word.as_bytes()[1].into());
+                    let stage = vk::PipelineShaderStageCreateInfo::default().stage(vk::ShaderStageFlags::COMPUTE);
+                    let infos = [vk::ComputePipelineCreateInfo::default().stage(stage.name(c"main"))];
+                    let pipeline = device.create_compute_pipelines(vk::PipelineCache::null(), &infos, None).unwrap()[0];
                     let name = vk::DebugUtilsObjectNameInfoEXT::default().object_handle(pipeline).object_name(&text);
                     self.labels.set_debug_utils_object_name(&name).unwrap();
                     device.cmd_bind_pipeline(buffer, vk::PipelineBindPoint::COMPUTE, pipeline);

@@ -22,7 +22,7 @@ impl Offscreen {
         Self::with_version(vk::API_VERSION_1_2, fill_bytes, prefers_transfer)
     }
 
-    /// From Vulkan 1.3 on, it also has debug utils, multiview and dynamic rendering.
+    /// From Vulkan 1.3 on, it also has debug utils, multiview, dynamic rendering and, if offered, frame boundaries.
     pub fn with_version(version: u32, fill_bytes: u64, prefers_transfer: bool) -> Self {
         let is_recent = version >= vk::API_VERSION_1_3;
         unsafe {
@@ -45,6 +45,13 @@ impl Offscreen {
             let mut multiview = vk::PhysicalDeviceVulkan11Features::default().multiview(true);
             let mut rendering = vk::PhysicalDeviceVulkan13Features::default().dynamic_rendering(true);
             let info = if is_recent { info.push_next(&mut multiview).push_next(&mut rendering) } else { info };
+            let offered = instance.enumerate_device_extension_properties(physical).unwrap();
+            let boundaries = ash::ext::frame_boundary::NAME;
+            let has_boundaries = is_recent && offered.iter().any(|it| it.extension_name_as_c_str() == Ok(boundaries));
+            let extensions = Vec::from_iter(has_boundaries.then_some(boundaries.as_ptr()));
+            let mut boundaries = vk::PhysicalDeviceFrameBoundaryFeaturesEXT::default().frame_boundary(true);
+            let info = if has_boundaries { info.push_next(&mut boundaries) } else { info };
+            let info = info.enabled_extension_names(&extensions);
             let device = instance.create_device(physical, &info, None).unwrap();
 
             let info = vk::BufferCreateInfo::default().size(fill_bytes).usage(vk::BufferUsageFlags::TRANSFER_DST);

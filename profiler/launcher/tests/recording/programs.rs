@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::process::Command;
 
-use crate::sandbox::{SYSTEM_FOLDERS, Sandbox, eventually, succeed, terminate};
+use crate::sandbox::{SYSTEM_FOLDERS, Sandbox, eventually, printed, succeed, terminate};
 use crate::trace::Trace;
 
 const VALIDATION: &str = "VK_LAYER_KHRONOS_validation";
@@ -208,6 +208,57 @@ fn validation_finds_nothing_new_in_gears() {
         findings(&with).is_subset(&findings(&fs::read_to_string(sandbox.path("log")).unwrap()))
     });
     window_of_200(&sandbox);
+}
+
+/// Records a program that need not be installed, and gives the names of its ranges.
+fn validation_finds_nothing_new_in(program: &[&str], variables: &[(&str, &str)]) -> Option<BTreeSet<String>> {
+    let sandbox = Sandbox::with_display();
+    let Ok(alone) = validated(sandbox.command(program[0]).args(&program[1..]).envs(variables.iter().copied())).output()
+    else {
+        eprintln!("skipped: {} is not installed", program[0]);
+        return None;
+    };
+    let mut recorded = sandbox.trace_record(&[&["--frames", "2:8", "--"], program].concat());
+    let with = succeed(validated(recorded.envs(variables.iter().copied())));
+    assert!(findings(&with).is_subset(&findings(&printed(&alone))), "{with}");
+    let trace = sandbox.only_trace();
+    trace.assert_complete(8);
+    trace.assert_nested();
+    assert!(trace.without_ranges().is_empty());
+    Some(trace.ranges().into_iter().map(|range| range["name"].as_str().unwrap().to_owned()).collect())
+}
+
+#[test]
+fn validation_finds_nothing_new_in_glmark2_through_zink() {
+    let zink = [("LIBGL_ALWAYS_SOFTWARE", "1"), ("MESA_LOADER_DRIVER_OVERRIDE", "zink"), ("GALLIUM_DRIVER", "zink")];
+    if let Some(names) =
+        validation_finds_nothing_new_in(&["glmark2", "-s", "160x120", "-b", "shadow:nframes=20"], &zink)
+    {
+        assert!(names.iter().filter(|name| name.starts_with("pass: ")).count() >= 2, "{names:?}");
+    }
+}
+
+#[test]
+fn validation_finds_nothing_new_in_mpv() {
+    // It takes a software device only by name.
+    let devices = succeed(Sandbox::with_display().command("vulkaninfo").arg("--summary"));
+    let name = devices.split_once("deviceName").unwrap().1.lines().next().unwrap().trim_start_matches([' ', '=']);
+    let flags =
+        "mpv --no-config --vo=gpu-next --gpu-context=x11vk --untimed --frames=20 --scale=ewa_lanczos --geometry=64x48";
+    let device = format!("--vulkan-device={name}");
+    let program = Vec::from_iter(flags.split(' ').chain([device.as_str(), "av://lavfi:testsrc=size=32x24"]));
+    if let Some(names) = validation_finds_nothing_new_in(&program, &[]) {
+        let has = |kind| names.iter().any(|name| name.starts_with(kind) && !name.contains("unknown"));
+        assert!(["pass: ", "label: ", "pipeline: "].into_iter().all(has), "{names:?}");
+    }
+}
+
+#[test]
+fn a_process_name_picks_the_child_to_record() {
+    let sandbox = Sandbox::with_display();
+    let script = "cp $(command -v vkcube) ../chosen; vkcube --c 5; ../chosen --c 9";
+    succeed(sandbox.trace_record(&["sh", "-c", script]).env("FRAMETRACE_PROCESS", "chosen"));
+    sandbox.only_trace().assert_complete(8);
 }
 
 #[test]

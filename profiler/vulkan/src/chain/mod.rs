@@ -6,30 +6,8 @@ use std::ffi::c_void;
 use std::mem::MaybeUninit;
 
 use ash::vk::{self, TaggedStructure};
-
-/// # Safety
-/// `first` points to `count` elements that outlive `'a`. It may be anything if `count` is zero.
-pub unsafe fn array<'a, T>(first: *const T, count: u32) -> &'a [T] {
-    // SAFETY: the caller's promise.
-    if count == 0 || first.is_null() { &[] } else { unsafe { std::slice::from_raw_parts(first, count as usize) } }
-}
-
-/// # Safety
-/// `head` is a valid chain that outlives `'a`.
-unsafe fn links<'a>(head: *const c_void) -> impl Iterator<Item = *const vk::BaseInStructure<'a>> {
-    let present = |link: *const vk::BaseInStructure<'a>| (!link.is_null()).then_some(link);
-    // SAFETY: every link begins with the base structure.
-    std::iter::successors(present(head.cast()), move |&link| present(unsafe { (*link).p_next }))
-}
-
-/// The chain's structure of type `T`.
-///
-/// # Safety
-/// `head` is a valid chain that outlives `'a`.
-pub unsafe fn find<'a, T: TaggedStructure>(head: *const c_void) -> Option<&'a T> {
-    // SAFETY: a link with the tag of `T` is a `T`.
-    unsafe { links(head).find(|&link| (*link).s_type == T::STRUCTURE_TYPE).map(|link| &*link.cast()) }
-}
+use frametrace_pipelines::links;
+pub use frametrace_pipelines::{array, find};
 
 /// Owns the copies that one call down points to.
 #[derive(Default)]

@@ -90,7 +90,9 @@ impl Encoder {
 
     /// Starts afresh. Every reset is followed by this before the buffer runs again, so resets need no hook.
     pub fn begin(&mut self, recorded: &Recorded, flags: vk::CommandBufferUsageFlags, continues: Option<Inside>) {
+        let previous_events = self.finished.as_ref().map_or(0, |recording| recording.events.len());
         *self = Self::new(self.handle, self.origin);
+        self.recording.events.reserve(previous_events);
         if is_recording() {
             self.depth = super::depth();
         }
@@ -107,7 +109,13 @@ impl Encoder {
         self.finished = Some(Arc::new(std::mem::take(&mut self.recording)));
     }
 
+    /// Counts a draw if nothing else has to be done for it, and says so.
     #[inline(always)]
+    pub fn count_further_draw(&mut self) -> bool {
+        self.recording.counts.draws += u64::from(!self.awaits_work);
+        !self.awaits_work
+    }
+
     pub fn draw(&mut self, recorded: &Recorded) {
         self.recording.counts.draws += 1;
         self.work(recorded);
@@ -127,7 +135,7 @@ impl Encoder {
                 Kernel::Pipeline(pipeline) => recorded.objects.pipeline_label(pipeline),
                 Kernel::Shader(shader) => recorded.objects.shader_label(shader),
             });
-            let name = Name::Given(label.unwrap_or_else(|| "unknown pipeline".into()));
+            let name = Name::Given(label.unwrap_or_else(|| "unknown".into()));
             self.edge(recorded, Event::Open(RangeKind::Pipeline, name));
             self.running = self.bound;
         }

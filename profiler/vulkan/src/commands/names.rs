@@ -9,6 +9,9 @@ use crate::chain::array;
 use crate::guard::lock;
 use crate::hooks::objects::{Objects, RenderPass};
 
+/// Later passes share a name, as a trace has room for only so many.
+const LAST_ORDINAL: u32 = 256;
+
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Name {
     Given(Arc<str>),
@@ -54,7 +57,10 @@ impl Name {
             Self::Described { target, formats } => {
                 let target = target.as_ref().map(|target| format!("to {target} ")).unwrap_or_default();
                 let formats = String::from_iter(formats.iter().map(|format| format!("{format:?} ")));
-                format!("{target}{formats}#{}", ordinal()).into()
+                match ordinal() {
+                    ordinal @ ..LAST_ORDINAL => format!("{target}{formats}#{ordinal}").into(),
+                    _ => format!("{target}{formats}#{LAST_ORDINAL}+").into(),
+                }
             }
         }
     }

@@ -3,9 +3,10 @@
 /// Defines the hook of a command, with what our encoder does before it goes down, and after.
 macro_rules! command_hook {
     (
-        $table:ident $hook:ident ($($argument:ident: $type:ty),* $(,)?)
+        $(#[$attribute:meta])* $table:ident $hook:ident ($($argument:ident: $type:ty),* $(,)?)
         |$encoder:ident, $recorded:tt| $before:block $(then $after:block)?
     ) => {
+        $(#[$attribute])*
         pub unsafe extern "system" fn $hook(handle: vk::CommandBuffer, $($argument: $type),*) {
             // SAFETY: the program's own arguments, and it is recording this buffer.
             unsafe {

@@ -18,6 +18,24 @@ macro_rules! work_hooks {
     (@one $hook:ident $methods:tt [$name:ident $($names:ident)*] ($type:ty $(, $types:ty)*) [$($named:tt)*]) => {
         work_hooks!(@one $hook $methods [$($names)*] ($($types),*) [$($named)* $name: $type,]);
     };
+    // Nearly every draw only has to be counted. Apart from the rest, that saves no register and ends in a jump.
+    (@one $hook:ident (draw) $unused:tt () [$($name:ident: $type:ty,)*]) => {
+        pub unsafe extern "system" fn $hook(handle: vk::CommandBuffer, $($name: $type),*) {
+            command_hook!(#[inline(never)] next_of_work $hook ($($name: $type),*) |encoder, recorded| {
+                encoder.draw(recorded)
+            });
+            // SAFETY: the program's own arguments, and it is recording this buffer.
+            unsafe {
+                if let Some(buffer) = crate::commands::table::find_mut(handle)
+                    && let Some(next) = buffer.device.next_of_work.$hook
+                    && buffer.encoder.count_further_draw()
+                {
+                    return next(handle, $($name),*);
+                }
+                $hook(handle, $($name),*);
+            }
+        }
+    };
     (@one $hook:ident ($before:ident $($after:ident)?) $unused:tt () [$($named:tt)*]) => {
         command_hook!(next_of_work $hook ($($named)*) |encoder, recorded| {
             encoder.$before(recorded)
