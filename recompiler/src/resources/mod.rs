@@ -28,7 +28,7 @@ pub use sampler_descriptor::{Border, Filter, SamplerDescriptor, Wrap};
 pub(crate) use find_buffers::MAX_BINDING_BYTES;
 pub(crate) use find_images::{indexes_images, table_limit};
 pub(crate) use plan::ImageAccess;
-pub(crate) use track::{Tracking, track};
+pub(crate) use track::{LdsElement, Tracking, track};
 
 /// The `count` bits of `word` from bit `first`.
 const fn field(word: u32, first: u32, count: u32) -> u32 {

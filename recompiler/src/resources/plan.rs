@@ -95,6 +95,8 @@ pub(crate) struct BufferUse {
     pub site: Site,
     pub words: [NodeId; 4],
     pub written: bool,
+    /// Whether a load expects others to write it meanwhile.
+    pub watched: bool,
     /// Whether an instruction takes the format from the descriptor.
     pub formatted: bool,
     /// Whether scalar loads read it. They count its size in their own way, so they have a resource of their own.

@@ -225,3 +225,19 @@ fn words_past_the_push_constants_come_from_a_buffer() {
     let user_data = [&buffer.words(), &words[4..]].concat();
     kernel.check(code, &user_data, |_| [], |lane| [words[27], word_at(&words, lane)]);
 }
+
+#[test]
+fn only_a_coherent_load_keeps_loads_of_a_constant_buffer_apart() {
+    let mut kernel = Kernel::new();
+    let buffer = kernel.memory.add_buffer(&[7]);
+    let loads = ["", "glc"].map(|glc| {
+        let code = format!(
+            "buffer_load_dword v20, off, s[4:7], 0
+            buffer_store_dword v20, off, s[0:3], 0 offset:512 glc
+            buffer_load_dword v21, off, s[4:7], 0 {glc}"
+        );
+        kernel.check(&code, &buffer.words(), |_| [], |_| [7, 7]);
+        kernel.count(spirv::Op::Load)
+    });
+    assert_eq!(loads[0] + 1, loads[1]);
+}

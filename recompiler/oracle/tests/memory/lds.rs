@@ -87,3 +87,21 @@ fn each_lane_has_scratch_memory_of_its_own() {
     let code = "s_mov_b32 s8, 512\nbuffer_store_dword v1, off, s[4:7], s8 offset:4\nbuffer_load_dword v20, v2, s[4:7], 0 offen";
     kernel.check(code, &BufferDescriptor::scratch().words(), |lane| [lane ^ MARKER, 12], |lane| [lane ^ MARKER]);
 }
+
+#[test]
+fn lds_is_held_in_vectors_where_most_accesses_are_wide() {
+    let code = "v_lshlrev_b32 v6, 4, v0
+        ds_write_b128 v6, v[1:4]
+        s_barrier
+        v_xor_b32 v6, 16, v6
+        ds_read_b128 v[20:23], v6
+        ds_read_b96 v[24:26], v6 offset:16
+        ds_read_b32 v27, v5";
+    let mut kernel = with_lds(1024);
+    let inputs = |lane| [4 * lane, 4 * lane + 1, 4 * lane + 2, 4 * lane + 3, 20 * lane];
+    kernel.check::<5, 8>(code, &[], inputs, |lane| {
+        let words = std::array::from_fn(|word| if word < 7 { 4 * (lane ^ 1) + word as u32 } else { 5 * lane });
+        words.map(|word| if word < 256 { word } else { 0 })
+    });
+    assert_eq!(kernel.count(spirv::Op::Store), 8 + 1);
+}

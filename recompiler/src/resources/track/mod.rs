@@ -6,6 +6,7 @@
 
 mod blocks;
 mod facts;
+mod habits;
 mod paths;
 mod scalar;
 mod state;
@@ -15,6 +16,7 @@ use foldhash::HashMap;
 
 use self::blocks::Block;
 use self::facts::{Fact, Facts};
+pub(crate) use self::habits::{Habits, LdsElement};
 use self::paths::{Path, Paths};
 use self::state::Registers;
 use self::uses::{TableLoad, Use};
@@ -50,24 +52,13 @@ pub(crate) struct Pick {
 }
 
 /// A plan, and what translation must know of it. The maps go by an instruction's offset.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Tracking {
     pub plan: ResourcePlan,
     /// A buffer access is missing if its descriptor is only known while running.
     pub accesses: HashMap<u32, Access>,
     pub picks: HashMap<u32, Pick>,
     pub habits: Habits,
-}
-
-/// What any instruction of a shader does, where that changes how others are translated.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Habits {
-    /// It writes memory that no resource of the plan stands for.
-    pub writes_through_pointers: bool,
-    /// It expects to see what other waves write while it runs.
-    pub coherent: bool,
-    /// It has a 64-bit atomic on LDS.
-    pub wide_lds_atomics: bool,
 }
 
 /// What is known on one path to a block.
@@ -91,7 +82,7 @@ struct Tracker {
     paths: Paths,
     uses: Vec<Use>,
     table_loads: Vec<TableLoad>,
-    habits: Habits,
+    writes_through_pointers: bool,
 }
 
 /// Traces the descriptors of `shader`, whose code is `graph`.
@@ -103,7 +94,7 @@ pub(crate) fn track(graph: &Graph, shader: &Shader) -> Result<Tracking> {
         paths: Paths::new(),
         uses: Vec::new(),
         table_loads: Vec::new(),
-        habits: Habits::default(),
+        writes_through_pointers: false,
     };
     let entry = tracker.entry_state(shader, &graph.instructions);
     let mut heads: HashMap<usize, Head> = HashMap::default();
@@ -123,7 +114,8 @@ pub(crate) fn track(graph: &Graph, shader: &Shader) -> Result<Tracking> {
             }
         }
     }
-    tracker.finish(shader.entry.user_sgprs)
+    let habits = Habits::of(&graph.instructions, tracker.writes_through_pointers);
+    tracker.finish(shader.entry.user_sgprs, habits)
 }
 
 impl Tracker {

@@ -5,8 +5,9 @@ use std::hash::Hash;
 use foldhash::{HashMap, HashSet};
 
 use super::facts::{Fact, Facts, Scaled};
+use super::habits::is_coherent_load;
 use super::state::Registers;
-use super::{Access, Pick, State, Tracker, Tracking};
+use super::{Access, Habits, Pick, State, Tracker, Tracking};
 use crate::decode::{Encoding, Extra, Flags, Image, Instruction, Opcode, Operand, Type};
 use crate::resources::plan::{
     BufferUse, ImageAccess, ImageSource, ImageUse, Node, NodeId, Operation, SamplerUse, Site, Table,
@@ -87,21 +88,11 @@ impl Tracker {
 
     pub(super) fn note_use(&mut self, state: &State, instruction: &Instruction) -> Result<()> {
         let opcode = instruction.opcode;
-        let atomic = opcode.info().atomic.is_some();
-        self.habits.wide_lds_atomics |=
-            atomic && opcode.encoding() == Encoding::Ds && opcode.info().src[1].bits() == 64;
-        self.habits.coherent |= match &instruction.extra {
-            _ if matches!(opcode, Opcode::BufferGl0Inv | Opcode::BufferGl1Inv) => true,
-            Extra::Memory(memory) => memory.glc && !atomic,
-            Extra::Image(image) => image.glc && !atomic,
-            _ => false,
-        };
         let scalar = match opcode.encoding() {
             Encoding::Smem if opcode.has(Flags::LOAD) && opcode.info().src[2] == Type::B128 => true,
             Encoding::Mubuf | Encoding::Mtbuf | Encoding::Mimg if instruction.src[2] != Operand::None => false,
             encoding => {
-                self.habits.writes_through_pointers |=
-                    matches!(encoding, Encoding::Global | Encoding::Flat) && writes(opcode);
+                self.writes_through_pointers |= matches!(encoding, Encoding::Global | Encoding::Flat) && writes(opcode);
                 return Ok(());
             }
         };
@@ -111,7 +102,7 @@ impl Tracker {
             return self.note_image(&state.registers, instruction, image, site);
         }
         let Some(words) = words(&state.registers, instruction.src[2], if scalar { 3 } else { 4 }) else {
-            self.habits.writes_through_pointers |= writes(opcode);
+            self.writes_through_pointers |= writes(opcode);
             return Ok(());
         };
         let memory = instruction.memory();
@@ -120,6 +111,7 @@ impl Tracker {
             site,
             words,
             written: writes(opcode),
+            watched: is_coherent_load(instruction),
             formatted: opcode.encoding() == Encoding::Mubuf && opcode.has(Flags::FORMATTED),
             scalar,
             reach: if moves { u32::MAX } else { memory.offset.unsigned_abs() + 16 },
@@ -191,8 +183,9 @@ impl Tracker {
         Some((ImageSource::Table(Table { base, records, first, stride: index.stride, last: index.last }), Some(pick)))
     }
 
-    pub(super) fn finish(mut self, user_sgprs: u8) -> Result<Tracking> {
-        let mut tracking = Tracking { habits: self.habits, ..Tracking::default() };
+    pub(super) fn finish(mut self, user_sgprs: u8, habits: Habits) -> Result<Tracking> {
+        let mut tracking =
+            Tracking { plan: ResourcePlan::default(), accesses: HashMap::default(), picks: HashMap::default(), habits };
         let (mut buffers, mut images, mut samplers) =
             (Listed::new("buffers"), Listed::new("images"), Listed::new("samplers"));
         let written = |used: &Use| match used {
@@ -208,6 +201,7 @@ impl Tracker {
                     let listed;
                     (access.resource, listed) = buffers.entry((buffer.words, buffer.scalar), buffer, buffer.site)?;
                     listed.written |= buffer.written;
+                    listed.watched |= buffer.watched;
                     listed.formatted |= buffer.formatted;
                     listed.reach = listed.reach.max(buffer.reach);
                     reach(&mut listed.site, buffer.site);

@@ -7,7 +7,7 @@ use super::data::{array_block, chain, data_word};
 use super::state::Purpose;
 use crate::Result;
 use crate::ir::{Builder, Interface, Space, Type, TypeKind, Value};
-use crate::resources::{Bound, DataWord};
+use crate::resources::{Bound, DataWord, LdsElement};
 use crate::translate::Translator;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,15 +69,13 @@ impl Location {
         1 << self.bounds.zeros.min(self.constant.trailing_zeros()).min(4)
     }
 
-    /// The number of bits from the start of an aligned run of `bytes` to the address.
-    pub fn bit_within(&self, b: &mut Builder, bytes: u32) -> Value {
-        if self.region != Region::Pointer && self.bounds.zeros >= bytes.ilog2() {
-            return b.u32(self.constant % bytes * 8);
+    /// The remainder of an offset, not of a device address, by `bytes`.
+    pub fn byte_within(&self, b: &mut Builder, bytes: u32) -> Value {
+        if self.bounds.zeros >= bytes.ilog2() {
+            return b.u32(self.constant % bytes);
         }
-        let low = if self.region == Region::Pointer { b.split(self.base)[0] } else { self.base };
-        let address = b.with(S::IAdd, low, self.constant);
-        let byte = b.with(S::BitwiseAnd, address, bytes - 1);
-        b.with(S::ShiftLeftLogical, byte, 3)
+        let address = b.with(S::IAdd, self.base, self.constant);
+        b.with(S::BitwiseAnd, address, bytes - 1)
     }
 
     /// The address in units of `bytes`, rounded down. Accesses with one base share the shift where they can.
@@ -89,11 +87,17 @@ impl Location {
             let address = b.with(S::IAdd, self.base, self.constant);
             return b.with(S::ShiftRightLogical, address, shift);
         }
-        let base = b.with(S::ShiftRightLogical, self.base, shift);
+        let base =
+            match b.matches(self.base, S::ShiftLeftLogical).and_then(|[index, up]| Some((index, b.bits(up)? as u32))) {
+                Some((index, up)) if up >= shift && self.bounds.max < u32::MAX => {
+                    b.with(S::ShiftLeftLogical, index, up - shift)
+                }
+                _ => b.with(S::ShiftRightLogical, self.base, shift),
+            };
         b.with(S::IAdd, base, self.constant >> shift)
     }
 
-    /// The `element` of `bytes` that holds the address. In LDS and scratch memory there is only one kind of element.
+    /// The `element` of `bytes` that holds the address. In LDS and scratch memory it is the array's own, or a word.
     pub fn cell(&self, t: &mut Translator, element: Type, bytes: u32) -> Result<Cell> {
         let mut cell = Cell {
             pointer: self.base,
@@ -122,11 +126,11 @@ impl Location {
             cell.in_range = t.b.and(cell.in_range, inside);
         }
         let (b, state, element) = (&mut t.b, &mut t.memory, cell.element);
-        let habits = state.tracking.habits;
-        let mutable = state.tracking.plan.buffers[usize::from(buffer)].written
+        let used = state.tracking.plan.buffers[usize::from(buffer)];
+        let mutable = used.written
+            || used.watched
             || state.shapes.buffers[usize::from(buffer)].is_some_and(|shape| shape.aliased)
-            || habits.writes_through_pointers
-            || habits.coherent;
+            || state.tracking.habits.writes_through_pointers;
         let decorations = if mutable { state.mutable() } else { vec![(Decoration::NonWritable, None)] };
         let describe = |interface: &mut Interface| (array_block(interface, element, None, bytes, 0), decorations);
         let variable =
@@ -149,22 +153,33 @@ impl Location {
         cell.operands = Some([b.literal(access.bits()), b.literal(bytes.min(4))]);
     }
 
-    fn in_array(&self, t: &mut Translator, cell: &mut Cell, size: u32, bytes: u32) {
-        let (b, element, length) = (&mut t.b, cell.element, size.div_ceil(bytes));
+    fn in_array(&self, t: &mut Translator, cell: &mut Cell, size: u32, wanted: u32) {
+        let b = &mut t.b;
         let (purpose, class, space) = match self.region {
             Region::Lds(_) => (Purpose::Lds, StorageClass::Workgroup, Space::Lds),
             _ => (Purpose::Scratch, StorageClass::Private, Space::Lane),
         };
-        let mut index = self.index(b, bytes);
+        let (element, bytes) = match (space, t.memory.tracking.habits.lds) {
+            (Space::Lds, LdsElement::Words(words)) => (b.interface.vector(Type::U32, words), 4 * words),
+            _ => (cell.element, wanted),
+        };
+        let (mut index, length) = (self.index(b, bytes), size.div_ceil(bytes));
         if self.bounds.max.saturating_add(self.constant) / bytes >= length {
-            let [end, last] = [length, length.saturating_sub(1)].map(|bound| b.u32(bound));
+            let [end, last] = [length, length - 1].map(|bound| b.u32(bound));
             let inside = b.ult(index, end);
             cell.in_range = b.and(cell.in_range, inside);
             index = b.pure(Glsl::UMin, Type::U32, &[index, last]);
         }
-        let array = TypeKind::Array { element, length: Some(length.max(1)), stride: None };
+        let array = TypeKind::Array { element, length: Some(length), stride: None };
         let variable = t.memory.variable(b, purpose, class, |interface| (interface.intern(array), Vec::new()));
-        (cell.pointer, cell.space) = (chain(b, class, element, &[variable, index]), space);
+        cell.space = space;
+        cell.pointer = if wanted == bytes {
+            chain(b, class, element, &[variable, index])
+        } else {
+            let byte = self.byte_within(b, bytes);
+            let word = b.with(S::ShiftRightLogical, byte, 2);
+            chain(b, class, Type::U32, &[variable, index, word])
+        };
     }
 }
 

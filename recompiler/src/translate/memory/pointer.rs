@@ -48,5 +48,5 @@ pub(super) fn translate(t: &mut Translator, instruction: &Instruction) -> Result
     };
     let (exec, memory) = (t.exec(), instruction.memory());
     let at = Location::new(&t.b, Region::Pointer, exec, address, memory.offset.cast_unsigned());
-    transfer::access(t, instruction, Location { coherent: memory.glc || t.memory.tracking.habits.coherent, ..at })
+    transfer::access(t, instruction, Location { coherent: t.memory.tracking.habits.coherent, ..at })
 }

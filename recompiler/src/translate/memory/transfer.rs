@@ -8,6 +8,7 @@ use super::{Values, atomic, register, require, write_registers};
 use crate::Result;
 use crate::decode::{self, Flags, Instruction, Operand};
 use crate::ir::{Builder, Space, Type, TypeKind, Value};
+use crate::resources::LdsElement;
 use crate::translate::Translator;
 
 /// Carries out an unformatted load, store or atomic.
@@ -42,7 +43,7 @@ pub(super) fn access(t: &mut Translator, instruction: &Instruction, at: Location
 
 /// Whether LDS is an array of 64-bit elements, which its 64-bit atomics need.
 pub(super) fn has_wide_cells(t: &Translator, at: Location) -> bool {
-    matches!(at.region, Region::Lds(_)) && t.memory.tracking.habits.wide_lds_atomics
+    matches!(at.region, Region::Lds(_)) && t.memory.tracking.habits.lds == LdsElement::Wide
 }
 
 /// How many of the next `count` words one access moves.
@@ -54,7 +55,11 @@ fn run_of(t: &Translator, at: Location, count: u32) -> u32 {
             let whole = t.memory.shapes.buffers[usize::from(buffer)].map_or(4, |shape| shape.size_alignment.into());
             1 << (at.alignment().min(whole) / 4).clamp(1, count).ilog2()
         }
-        Region::Lds(_) | Region::Scratch(_) => 1,
+        Region::Lds(_) => match t.memory.tracking.habits.lds {
+            LdsElement::Words(words) if count >= words && at.alignment() >= 4 * words => words,
+            _ => 1,
+        },
+        Region::Scratch(_) => 1,
     }
 }
 
@@ -79,7 +84,7 @@ pub(super) fn load_words(t: &mut Translator, mut at: Location, count: u32) -> Re
             words.push(word);
         } else {
             // Reading a fourth word that is not wanted beats two loads, where it cannot fault.
-            let padded = if left == 3 && matches!(at.region, Region::Buffer(_)) { 4 } else { left };
+            let padded = if left == 3 && at.region != Region::Pointer { 4 } else { left };
             run = run_of(t, at, padded);
             let element = t.b.interface.vector(Type::U32, run);
             let value = at.cell(t, element, 4 * run)?.load(&mut t.b);
@@ -140,9 +145,10 @@ fn narrow_cell(t: &mut Translator, at: Location, bytes: u32) -> Result<Option<Ce
 /// The element of LDS or scratch memory that holds the `bytes` at `at`, and their first bit in it.
 pub(super) fn enclosing_cell(t: &mut Translator, at: Location, bytes: u32) -> Result<(Cell, Value)> {
     let (element, size) = if has_wide_cells(t, at) { (Type::U64, 8) } else { (Type::U32, 4) };
-    let bit = at.bit_within(&mut t.b, size);
-    let aligned = if bytes == 1 { bit } else { t.b.with(S::BitwiseAnd, bit, !(8 * bytes - 1)) };
-    Ok((at.cell(t, element, size)?, aligned))
+    let byte = at.byte_within(&mut t.b, size);
+    let aligned = t.b.with(S::BitwiseAnd, byte, !(bytes - 1));
+    let bit = t.b.with(S::ShiftLeftLogical, aligned, 3);
+    Ok((at.cell(t, element, size)?, bit))
 }
 
 /// A byte, a half or a word, extended to 32 bits.
