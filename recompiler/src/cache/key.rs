@@ -1,4 +1,6 @@
 //! What the caches look things up by.
+//!
+//! No pattern here has `..`, so a field that a request gains does not compile until it is in the key.
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
@@ -6,7 +8,8 @@ use std::ops::Deref;
 
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::request::{Options, Request, Shader, Specialization, Target};
+use crate::request::{BufferShape, ImageShape, Options, Request, Shader, Specialization, Target};
+use crate::resources::Swizzle;
 
 /// 128 bits that stand for some content. Two words, since a `u128` would pad the tables' entries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -66,15 +69,6 @@ impl Hasher for Gatherer {
         }
     }
 
-    /// Enum discriminants, which are most of a key.
-    #[inline(always)]
-    fn write_isize(&mut self, value: isize) {
-        match u8::try_from(value) {
-            Ok(small) if small < u8::MAX => self.write_u8(small),
-            _ => (u8::MAX, value as i64).hash(self),
-        }
-    }
-
     fn finish(&self) -> u64 {
         self.digest().0[1]
     }
@@ -109,7 +103,7 @@ impl Hash for HashedShader {
 }
 
 /// A [`Request`] by reference. Every field is hashed, and compilation is given nothing else.
-#[derive(Clone, Copy, Debug, Hash)]
+#[derive(Clone, Copy, Debug)]
 pub struct Key<'a> {
     /// The code and its entry state.
     pub shader: &'a HashedShader,
@@ -124,7 +118,6 @@ pub struct Key<'a> {
 impl Key<'_> {
     /// The request that is compiled for this key.
     pub fn request(self) -> Request {
-        // Neither side has `..`, so that a field added to one and not the other does not compile.
         let Self { shader, specialization, target, options } = self;
         Request {
             shader: Shader::clone(shader),
@@ -133,4 +126,31 @@ impl Key<'_> {
             options,
         }
     }
+}
+
+impl Hash for Key<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let Self { shader, specialization: Specialization { buffers, images, samplers }, target, options } = *self;
+        (shader, target, options, samplers, buffers.len(), images.len()).hash(state);
+        // One write for each shape: field by field, they would take most of a hit's time.
+        buffers.iter().for_each(|shape| state.write_u128(shape.map_or(0, pack_buffer)));
+        images.iter().for_each(|shape| state.write_u128(shape.map_or(0, pack_image)));
+    }
+}
+
+fn pack_buffer(shape: BufferShape) -> u128 {
+    let BufferShape { stride, range_check, format, swizzle, lead, size_alignment, aliased, scratch } = shape;
+    let small = u32::from_le_bytes([range_check as u8, size_alignment, aliased.into(), scratch.into()]);
+    pack(swizzle, format.0, u32::from(stride) << 16 | u32::from(lead), small)
+}
+
+fn pack_image(shape: ImageShape) -> u128 {
+    let ImageShape { format, swizzle, axes, count } = shape;
+    pack(swizzle, format.0, count, axes.into())
+}
+
+/// Never 0, which is an absent resource.
+fn pack(swizzle: Swizzle, format: u16, first: u32, second: u32) -> u128 {
+    let sources = u32::from_le_bytes(swizzle.0.map(|source| source as u8));
+    [format.into(), sources, first, second].into_iter().fold(0, |bits, word| bits << 32 | u128::from(word)) | 1 << 127
 }

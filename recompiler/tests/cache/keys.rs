@@ -4,7 +4,8 @@ use std::collections::HashSet;
 use std::hash::{Hash, Hasher};
 
 use rdna_recompiler::cache::{Cache, HashedShader};
-use rdna_recompiler::request::{BufferShape, Device, Independence, Shader, Target};
+use rdna_recompiler::request::{BufferShape, Device, ImageShape, Independence, Shader, Specialization, Target};
+use rdna_recompiler::resources::{Format, RangeCheck, Swizzle};
 use spirv::Capability;
 
 use crate::lookups::{Lookup, counts};
@@ -79,4 +80,39 @@ fn every_part_of_a_request_is_in_the_key() {
         lookup.checked(&cache)
     });
     assert_eq!(counts(&cache), [0, 0, 6]);
+}
+
+#[test]
+fn every_field_of_every_shape_is_in_the_key() {
+    let (buffer, image) = (BufferShape::default(), ImageShape::default());
+    let buffers = [
+        BufferShape { stride: 1, ..buffer },
+        BufferShape { lead: 1, ..buffer },
+        BufferShape { range_check: RangeCheck::Index, ..buffer },
+        BufferShape { format: Format::R32_UINT, ..buffer },
+        BufferShape { swizzle: Swizzle::first(3), ..buffer },
+        BufferShape { size_alignment: 4, ..buffer },
+        BufferShape { aliased: true, ..buffer },
+        BufferShape { scratch: true, ..buffer },
+    ];
+    let images = [
+        ImageShape { format: Format::R32_UINT, ..image },
+        ImageShape { swizzle: Swizzle::first(3), ..image },
+        ImageShape { axes: 1, ..image },
+        ImageShape { count: 2, ..image },
+    ];
+    // Long enough that the key is hashed in several parts.
+    let plain = Specialization { buffers: vec![Some(buffer); 20], images: vec![Some(image); 20], samplers: Vec::new() };
+    let (cache, mut lookup, mut held) = (Cache::in_memory(), Lookup::storing(1), Vec::new());
+    let mut look_up = |change: &dyn Fn(&mut Specialization)| {
+        lookup.specialization = plain.clone();
+        change(&mut lookup.specialization);
+        held.push(lookup.module(&cache));
+    };
+    for at in 0..20 {
+        buffers.map(Some).into_iter().chain([None]).for_each(|shape| look_up(&|all| all.buffers[at] = shape));
+        images.map(Some).into_iter().chain([None]).for_each(|shape| look_up(&|all| all.images[at] = shape));
+    }
+    look_up(&|all| all.samplers.push(None));
+    assert_eq!(counts(&cache), [0, 0, held.len() as u64]);
 }
