@@ -50,3 +50,13 @@ pub fn compile_glsl(path: &Path) -> Result<Vec<u32>> {
     output(command.args(["-V", "--target-env", "vulkan1.2", "-o"]).arg(&module).arg(std::path::absolute(path)?), &[])?;
     Ok(words_of(&std::fs::read(module)?))
 }
+
+/// Lays an object file out as the hardware would see it: the code, its tables, and last a kernel's descriptor.
+pub(crate) fn link(object: &[u8]) -> Result<Vec<u32>> {
+    const SCRIPT: &str = "SECTIONS { .text : { *(.text*) } .tables : { *(.rodata.*) *(.rodata) . = ALIGN(4); } /DISCARD/ : { *(*) } }";
+    let folder = tempfile::tempdir()?;
+    std::fs::write(folder.path().join("script"), SCRIPT)?;
+    std::fs::write(folder.path().join("object"), object)?;
+    let arguments = ["-T", "script", "--oformat=binary", "--entry=0", "object", "-o", "-"];
+    Ok(words_of(&output(Command::new("ld.lld-19").current_dir(&folder).args(arguments), &[])?))
+}

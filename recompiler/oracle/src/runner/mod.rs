@@ -115,28 +115,6 @@ impl Runner {
         session.run(call, &mut self.pipelines.borrow_mut())
     }
 
-    /// The request that this launch makes, without compiling or running it.
-    pub fn request(&self, launch: Launch, memory: &mut Memory) -> Result<Request> {
-        let address = memory.add_words(&launch.0.code);
-        Ok(self.prepare(launch, address, 0, memory)?.0)
-    }
-
-    fn prepare(
-        &self,
-        (shader, user_data): Launch,
-        shader_address: u64,
-        displacement: u64,
-        memory: &Memory,
-    ) -> Result<(Request, Resources)> {
-        let resources =
-            plan(shader)?.evaluate(&Dispatch { user_data, shader_address, displacement }, memory, &self.target)?;
-        let specialization = resources.specialization.clone();
-        Ok((
-            Request { specialization, options: self.options, ..Request::new(shader.clone(), self.target.clone()) },
-            resources,
-        ))
-    }
-
     fn run(
         &self,
         launches: &[Launch],
@@ -147,7 +125,8 @@ impl Runner {
         let mut resident = Resident::new(Session::new(self.device()), memory)?;
         let (mut stages, mut found) = (Vec::new(), Vec::new());
         for (&launch, address) in launches.iter().zip(addresses) {
-            let (request, resources) = self.prepare(launch, address, resident.displacement(), memory)?;
+            let (mut request, resources) = prepare(launch, address, resident.displacement(), memory, &self.target)?;
+            request.options = self.options;
             let module = compile(&request)?;
             if self.validates {
                 tools::validate(&module.words)?;
@@ -175,6 +154,19 @@ impl Runner {
         ensure!(stray.is_none(), StrayWrite(stray.unwrap_or_default()));
         Ok(Run { stages, gpu_time })
     }
+}
+
+/// Evaluates a launch's plan, and makes the request for the resources that it finds.
+pub(crate) fn prepare(
+    (shader, user_data): Launch,
+    shader_address: u64,
+    displacement: u64,
+    memory: &Memory,
+    target: &Target,
+) -> Result<(Request, Resources)> {
+    let resources = plan(shader)?.evaluate(&Dispatch { user_data, shader_address, displacement }, memory, target)?;
+    let specialization = resources.specialization.clone();
+    Ok((Request { specialization, ..Request::new(shader.clone(), target.clone()) }, resources))
 }
 
 /// A shader wrote between allocations.

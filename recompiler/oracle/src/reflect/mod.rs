@@ -1,0 +1,9 @@
+//! Reads the original SPIR-V: its types, resources and instructions.
+
+mod interface;
+mod module;
+mod types;
+
+pub use interface::{Resource, resources, wide_format};
+pub use module::{Id, Instruction, Module};
+pub use types::{ImageType, Kind, MatrixLayout, Scalar, Type};
