@@ -53,7 +53,7 @@ pub fn compile_glsl(path: &Path) -> Result<Vec<u32>> {
 
 /// Lays an object file out as the hardware would see it: the code, its tables, and last a kernel's descriptor.
 pub(crate) fn link(object: &[u8]) -> Result<Vec<u32>> {
-    const SCRIPT: &str = "SECTIONS { .text : { *(.text*) } .tables : { *(.rodata.*) *(.rodata) . = ALIGN(4); } /DISCARD/ : { *(*) } }";
+    const SCRIPT: &str = "SECTIONS { .text : { *(.text*) } .tables : { *(.rodata.*) *(.rodata) . = ALIGN(4); } /DISCARD/ : { *(.note*) *(.eh_frame) } }";
     let folder = tempfile::tempdir()?;
     std::fs::write(folder.path().join("script"), SCRIPT)?;
     std::fs::write(folder.path().join("object"), object)?;
