@@ -1,6 +1,5 @@
 #version 460
 // Sorts 256 keys in shared memory.
-// Also built with LLVM.
 layout(local_size_x = 128) in;
 layout(binding = 0) buffer Keys { uint keys[]; };
 shared uint tile[256];

@@ -1,6 +1,5 @@
 #version 460
 // A matrix product through 16 by 16 tiles.
-// Also built with LLVM.
 layout(local_size_x = 16, local_size_y = 16) in;
 layout(constant_id = 0) const uint DEPTH = 64u;
 layout(binding = 0) readonly buffer Left { float left[]; };

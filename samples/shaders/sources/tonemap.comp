@@ -1,6 +1,5 @@
 #version 460
 // Exposure, a filmic curve, a colour-grading volume and ordered dither.
-// Also built with LLVM.
 layout(local_size_x = 16, local_size_y = 8) in;
 layout(binding = 0, rgba16f) uniform readonly image2D scene;
 layout(binding = 1) uniform sampler3D grading;

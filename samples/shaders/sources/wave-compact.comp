@@ -1,5 +1,6 @@
 #version 460
 // Stream compaction with ballots: each wave packs its survivors and counts them.
+// Also built with LLVM.
 #extension GL_KHR_shader_subgroup_ballot : require
 layout(local_size_x = 128) in;
 layout(binding = 0) readonly buffer Values { uint values[]; };

@@ -1,6 +1,5 @@
 #version 460
 // A workgroup's prefix sum from its waves' scans.
-// Also built with LLVM.
 #extension GL_KHR_shader_subgroup_arithmetic : require
 layout(local_size_x = 256) in;
 layout(binding = 0) buffer Values { uint values[]; };

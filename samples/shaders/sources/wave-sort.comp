@@ -1,5 +1,6 @@
 #version 460
 // Sorts each run of 32 keys in registers, with shuffles.
+// Also built with LLVM.
 #extension GL_KHR_shader_subgroup_shuffle : require
 layout(local_size_x = 64) in;
 layout(binding = 0) buffer Keys { int keys[]; };
