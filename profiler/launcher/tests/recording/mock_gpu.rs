@@ -88,7 +88,7 @@ impl Execution {
                     self.pass = Some(pass);
                 }
                 Command::End => {
-                    self.is_suspended = self.pass.take().unwrap().flags.contains(RenderingFlags::SUSPENDING)
+                    self.is_suspended = self.pass.take().unwrap().flags.contains(RenderingFlags::SUSPENDING);
                 }
                 Command::Execute(secondaries) => {
                     self.is_in_secondary = true;

@@ -196,7 +196,7 @@ fn a_pass_may_be_suspended_across_buffers_and_have_several_views() {
         let parts = [(RenderingFlags::SUSPENDING, c"first", false), (RenderingFlags::RESUMING, c"resumed", true)];
         scene.repeat(&parts.map(|(flags, name, is_heavy)| {
             scene.primary(Usage::empty(), |buffer| {
-                scene.rendering(buffer, flags, 0b11, || scene.paint(buffer, name, is_heavy))
+                scene.rendering(buffer, flags, 0b11, || scene.paint(buffer, name, is_heavy));
             })
         }));
     });

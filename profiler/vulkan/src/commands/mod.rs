@@ -59,7 +59,7 @@ impl CommandPools {
             pool.buffers.insert(handle);
             // SAFETY: no other thread knows the handle yet.
             unsafe {
-                table::insert(handle, Buffer { device: Arc::clone(device), encoder: Encoder::new(handle, origin) })
+                table::insert(handle, Buffer { device: Arc::clone(device), encoder: Encoder::new(handle, origin) });
             };
         }
     }

@@ -133,7 +133,7 @@ impl Stamps {
                 let at = u64::from(query) * BYTES;
                 // SAFETY: the caller's promise.
                 unsafe {
-                    gpu.api.cmd_copy_query_pool_results(buffer, block.pool, query, 1, mirror.buffer, at, BYTES, flags)
+                    gpu.api.cmd_copy_query_pool_results(buffer, block.pool, query, 1, mirror.buffer, at, BYTES, flags);
                 };
             }
         }

@@ -4,7 +4,7 @@ use ash::vk;
 
 use super::{encode, next_by_device};
 use crate::chain::{array, find};
-use crate::commands::{CommandPools, Inside, table};
+use crate::commands::{CommandPools, Encoder, Inside, table};
 use crate::device::Recorded;
 use crate::guard::contained;
 
@@ -106,7 +106,7 @@ pub unsafe extern "system" fn end_command_buffer(handle: vk::CommandBuffer) -> v
         let next = match table::find_mut(handle) {
             None => next_by_device(handle, |device| device.next.end_command_buffer),
             Some(buffer) => {
-                encode(buffer, |encoder, recorded| encoder.end(recorded));
+                encode(buffer, Encoder::end);
                 buffer.device.next.end_command_buffer
             }
         };
