@@ -51,6 +51,8 @@ pub struct Case {
     /// The machine code of each stage.
     pub stages: Vec<Built>,
     pub(crate) original: Original,
+    /// Whether the original is known to behave with any seeds, so that the model need not try it first.
+    pub(crate) vetted: bool,
 }
 
 impl Case {

@@ -57,15 +57,20 @@ impl Corpus {
     /// A case, ready to check.
     pub fn case(&self, name: &str) -> Result<Case> {
         let entry = self.entry(name)?;
-        let built = |(request, arguments): (Request, &Vec<_>)| Built { shader: request.shader, arguments: arguments.clone() };
+        let built =
+            |(request, arguments): (Request, &Vec<_>)| Built { shader: request.shader, arguments: arguments.clone() };
         let stages = self.requests(name)?.into_iter().zip(&entry.arguments).map(built).collect();
-        let files = entry.sources.iter().map(|source| read(&original_path(&self.folder, source))).collect::<Result<Vec<_>>>()?;
+        let files = entry
+            .sources
+            .iter()
+            .map(|source| read(&original_path(&self.folder, source)))
+            .collect::<Result<Vec<_>>>()?;
         let original = if entry.sources.iter().any(|source| is_c(source)) {
             Original::Results(files.concat())
         } else {
             Original::Modules(pipeline_modules(files.iter().map(|bytes| words_of(bytes)).collect())?)
         };
-        Ok(Case { stages, original })
+        Ok(Case { stages, original, vetted: true })
     }
 
     fn entry(&self, name: &str) -> Result<&Entry> {
@@ -83,13 +88,15 @@ impl Corpus {
                 _ => continue,
             };
             let paths: Vec<_> = sources.iter().map(|source| folder.join("sources").join(source)).collect();
-            let mut builds = vec![("wave32", WaveSize::Wave32, Backend::Aco), ("wave64", WaveSize::Wave64, Backend::Aco)];
+            let mut builds =
+                vec![("wave32", WaveSize::Wave32, Backend::Aco), ("wave64", WaveSize::Wave64, Backend::Aco)];
             if fs::read_to_string(&paths[0])?.lines().any(|line| line == ALSO_LLVM) {
                 builds.push(("wave64-llvm", WaveSize::Wave64, Backend::Llvm));
             }
             for (suffix, wave, backend) in builds {
                 let name = format!("{stem}-{suffix}");
-                let case = if is_c(&file) { kernel::compile(&paths[0], wave) } else { radv.compile(&paths, wave, backend) };
+                let case =
+                    if is_c(&file) { kernel::compile(&paths[0], wave) } else { radv.compile(&paths, wave, backend) };
                 let case = case.with_context(|| name.clone())?;
                 let requests = case.requests(&Target::lavapipe()).with_context(|| name.clone())?;
                 let texts = requests.iter().map(|request| request.to_json().into_bytes());
@@ -103,8 +110,13 @@ impl Corpus {
                 index.insert(name, Entry { sources: sources.clone(), arguments });
             }
         }
-        let lines = index.iter().map(|(name, entry)| Ok(format!("{}: {}", serde_json::to_string(name)?, serde_json::to_string(entry)?)));
-        files.insert(folder.join(INDEX), format!("{{\n{}\n}}\n", lines.collect::<Result<Vec<_>>>()?.join(",\n")).into_bytes());
+        let lines = index
+            .iter()
+            .map(|(name, entry)| Ok(format!("{}: {}", serde_json::to_string(name)?, serde_json::to_string(entry)?)));
+        files.insert(
+            folder.join(INDEX),
+            format!("{{\n{}\n}}\n", lines.collect::<Result<Vec<_>>>()?.join(",\n")).into_bytes(),
+        );
         fs::create_dir_all(folder.join("originals"))?;
         for (path, bytes) in files {
             fs::write(&path, bytes).with_context(|| path.display().to_string())?;

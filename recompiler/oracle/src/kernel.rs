@@ -33,7 +33,8 @@ pub fn compile(source: &Path, wave: WaveSize) -> Result<Case> {
         command
     };
     let width = if wave == WaveSize::Wave64 { "-mwavefrontsize64" } else { "-mno-wavefrontsize64" };
-    let target = ["--target=amdgcn-amd-amdhsa", "-mcpu=gfx1030", width, "-nogpulib", "-fdata-sections", "-c", "-o", "-"];
+    let target =
+        ["--target=amdgcn-amd-amdhsa", "-mcpu=gfx1030", width, "-nogpulib", "-fdata-sections", "-c", "-o", "-"];
     let built = from_image(tools::link(&tools::output(clang().args(target), &[])?)?, wave)?;
 
     let folder = tempfile::tempdir()?;
@@ -42,7 +43,7 @@ pub fn compile(source: &Path, wave: WaveSize) -> Result<Case> {
     let scene = scene();
     let input = [&scene.items[0].bytes[32..40]].into_iter().chain(scene.items[1..].iter().map(|item| &item.bytes[..]));
     let results = tools::output(&mut Command::new(program), &input.collect::<Vec<_>>().concat())?;
-    Ok(Case { stages: vec![built], original: Original::Results(results) })
+    Ok(Case { stages: vec![built], original: Original::Results(results), vetted: true })
 }
 
 /// Reads the HSA kernel descriptor that ends a linked image.
@@ -56,7 +57,8 @@ fn from_image(mut code: Vec<u32>, wave: WaveSize) -> Result<Built> {
         // The flat scratch base.
         (5, zeros),
     ];
-    let arguments: Vec<_> = offered.into_iter().filter(|(bit, _)| enabled >> bit & 1 != 0).flat_map(|it| it.1).collect();
+    let arguments: Vec<_> =
+        offered.into_iter().filter(|(bit, _)| enabled >> bit & 1 != 0).flat_map(|it| it.1).collect();
     let mut entry = compute_entry(ComputeStage { workgroup_size: [GROUP_SIZE, 1, 1], lds_bytes }, wave, rsrc1, rsrc2);
     ensure!(arguments.len() == usize::from(entry.user_sgprs), "the kernel wants a dispatch packet or a queue");
     entry.scratch_bytes = scratch_bytes;
@@ -66,9 +68,11 @@ fn from_image(mut code: Vec<u32>, wave: WaveSize) -> Result<Built> {
 pub(crate) fn scene() -> Scene {
     let hash = |index: u32| (0..3).fold(index ^ KEY, |bits, _| (bits ^ bits >> 15).wrapping_mul(0x2c1b_3c6d));
     let array = |name, scalar: Scalar, indices: std::ops::Range<u32>| {
-        let value = |index| if scalar.is_real() { (hash(index) as i32 as f32 / 2f32.powi(31)).to_bits() } else { hash(index) };
+        let value =
+            |index| if scalar.is_real() { (hash(index) as i32 as f32 / 2f32.powi(31)).to_bits() } else { hash(index) };
         let words: Vec<_> = indices.map(value).collect();
-        let fields = Fields { record: vec![Field { bit: 0, scalar }], stride: 4, records: words.len(), ..Fields::default() };
+        let fields =
+            Fields { record: vec![Field { bit: 0, scalar }], stride: 4, records: words.len(), ..Fields::default() };
         Item::new(name, Content::Block, fields, bytes_of(&words))
     };
     let pointers = (0..4).map(|index| Field { bit: 64 * index, scalar: Scalar { kind: Kind::Pointer(0), bits: 64 } });

@@ -7,11 +7,12 @@ pub mod gpu;
 pub mod kernel;
 mod model;
 pub mod radv;
+pub mod random;
 mod reflect;
-mod scene;
-pub mod worker;
 mod runner;
+mod scene;
 pub mod tools;
+pub mod worker;
 
 pub use case::{Argument, Built, Case};
 pub use check::Verdict;

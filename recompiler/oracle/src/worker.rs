@@ -97,7 +97,9 @@ impl Worker {
         match self.answers.recv_timeout(TIMEOUT) {
             Ok(answer) => Ok(serde_json::from_str(&answer)?),
             Err(RecvTimeoutError::Timeout) => bail!("there is no result after {} s", TIMEOUT.as_secs()),
-            Err(RecvTimeoutError::Disconnected) => bail!("the process that runs the Vulkan driver crashed ({})", self.child.wait()?),
+            Err(RecvTimeoutError::Disconnected) => {
+                bail!("the process that runs the Vulkan driver crashed ({})", self.child.wait()?)
+            }
         }
     }
 }
@@ -118,7 +120,8 @@ pub fn run(program: &Path, jobs: &[Job], processes: usize, done: impl Fn(usize, 
         loop {
             let index = next.fetch_add(1, Ordering::Relaxed);
             let Some(job) = jobs.get(index) else { break };
-            let asked = kept.take().map_or_else(|| Worker::start(program), Ok).and_then(|mut it| Ok((it.ask(job)?, it)));
+            let asked =
+                kept.take().map_or_else(|| Worker::start(program), Ok).and_then(|mut it| Ok((it.ask(job)?, it)));
             let report = match asked {
                 // Its device may be lost.
                 Ok((report @ Report { verdict: Verdict::Unknown(_), .. }, _)) => report,
@@ -159,13 +162,16 @@ fn answer(job: &Job, radv: &mut Option<Radv>) -> Result<Report> {
     let mut runner = Runner::new()?;
     runner.options.force_whole_waves = job.whole_waves;
     if let Some(path) = &job.save {
-        for (mut request, path) in case.requests(&runner.target)?.into_iter().zip(request_paths(path, case.stages.len())) {
+        for (mut request, path) in
+            case.requests(&runner.target)?.into_iter().zip(request_paths(path, case.stages.len()))
+        {
             request.options = runner.options;
             request.save(&path).with_context(|| path.display().to_string())?;
         }
     }
     let verdict = case.check(&runner, job.seed);
     runner.runs = TIMED_RUNS;
-    let times = if job.time && matches!(verdict, Verdict::Agrees(_)) { case.time(&runner).context("timing")? } else { None };
+    let times =
+        if job.time && matches!(verdict, Verdict::Agrees(_)) { case.time(&runner).context("timing")? } else { None };
     Ok(Report { verdict, times })
 }

@@ -36,19 +36,23 @@ pub struct Witness<'a> {
 }
 
 pub fn judge(expected: &Expected, actual: &Outcome, witness: &Witness) -> Result<Finding> {
-    let mut cases: Vec<(Place, Option<Excuse>)> = expected.mismatches(actual).into_iter().map(|it| (it, None)).collect();
+    let mut cases: Vec<(Place, Option<Excuse>)> =
+        expected.mismatches(actual).into_iter().map(|it| (it, None)).collect();
     for (place, excuse) in &mut cases {
         *excuse = if expected.close(*place, place.read(witness.baseline), place.read(actual)) {
             Some(Excuse::Allowed)
         } else {
             let original = place.read(expected.outcome);
-            rounded(expected, *place, [place.read(witness.baseline), original, place.read(actual)]).filter(|&it| it == Excuse::Allowed)
+            rounded(expected, *place, [place.read(witness.baseline), original, place.read(actual)])
+                .filter(|&it| it == Excuse::Allowed)
         };
     }
     let mut shuffled = vec![false; actual.len()];
     for attempt in 0..ATTEMPTS {
         for freedom in [Freedom::Undefined, Freedom::Order, Freedom::Rounding] {
-            let open = |excuse: Option<Excuse>| excuse.is_none() || excuse == Some(Excuse::Unsettled(freedom)) && freedom == Freedom::Rounding;
+            let open = |excuse: Option<Excuse>| {
+                excuse.is_none() || excuse == Some(Excuse::Unsettled(freedom)) && freedom == Freedom::Rounding
+            };
             if !cases.iter().any(|&(_, excuse)| open(excuse)) {
                 continue;
             }
@@ -80,7 +84,8 @@ fn rounded(expected: &Expected, place: Place, [baseline, other, actual]: [u64; 3
         return None;
     }
     let scalar = place.field.scalar;
-    let [x, spread, error] = [0.0, scalar.float(other), scalar.float(actual)].map(|it| (scalar.float(baseline) - it).abs());
+    let [x, spread, error] =
+        [0.0, scalar.float(other), scalar.float(actual)].map(|it| (scalar.float(baseline) - it).abs());
     let explained = error <= SPREAD_FACTOR * spread;
     // An integer that moves by so little holds a float's bits.
     let small = if scalar.is_real() { SETTLED_SPREAD * expected.magnitude(place, x) } else { x / 1e6 };
@@ -93,7 +98,8 @@ fn rounded(expected: &Expected, place: Place, [baseline, other, actual]: [u64; 3
 
 fn conclude(expected: &Expected, actual: &Outcome, witness: &Witness, cases: &[(Place, Option<Excuse>)]) -> Finding {
     let with = |wanted| cases.iter().filter(move |it| it.1 == wanted).map(|it| it.0);
-    let [undefined, order, rounding] = [Freedom::Undefined, Freedom::Order, Freedom::Rounding].map(|it| with(Some(Excuse::Unsettled(it))).count());
+    let [undefined, order, rounding] =
+        [Freedom::Undefined, Freedom::Order, Freedom::Rounding].map(|it| with(Some(Excuse::Unsettled(it))).count());
     let (wrong, written) = (with(None).count(), expected.written);
     let unsure = |cause| Finding::Unsure { written, cause };
     if let Some(race) = witness.race.as_ref().filter(|_| wrong > 0) {
@@ -101,14 +107,17 @@ fn conclude(expected: &Expected, actual: &Outcome, witness: &Witness, cases: &[(
     }
     // Among many values that rounding unsettles, a few escape every attempt to move them.
     if wrong > rounding / 8 {
-        let lines: Vec<_> = with(None).take(SHOWN).map(|place| format!("\n  {}", expected.describe(place, actual))).collect();
+        let lines: Vec<_> =
+            with(None).take(SHOWN).map(|place| format!("\n  {}", expected.describe(place, actual))).collect();
         return Finding::Differs(format!("{wrong} values differ; the original writes {written}{}", lines.concat()));
     }
     if wrong > 0 || rounding * UNSETTLED_SHARE > written {
         return unsure(format!("{} of {written} results depend on how floats are rounded", wrong + rounding));
     }
     let mut reordered: Vec<_> = with(Some(Excuse::Unsettled(Freedom::Order))).collect();
-    reordered.dedup_by_key(|place| (place.item, expected.scene.items[place.item].fields.record_index(place.field).is_some()));
+    reordered.dedup_by_key(|place| {
+        (place.item, expected.scene.items[place.item].fields.record_index(place.field).is_some())
+    });
     for place in reordered {
         let item = &expected.scene.items[place.item];
         if item.fields.record_index(place.field).is_none() || !expected.same_records(place.item, actual) {

@@ -39,8 +39,10 @@ impl<'a> Expected<'a> {
         let mut written = 0;
         let typical = |(item, after): (&Item, &Vec<u8>)| {
             let touched = (item.bytes != *after).then(|| values(item)).into_iter().flatten();
-            let changed = touched.filter(|field| field.read(after) != field.read(&item.bytes)).inspect(|_| written += 1);
-            let floats = changed.filter(|field| field.scalar.is_real()).map(|field| field.scalar.float(field.read(after)).abs());
+            let changed =
+                touched.filter(|field| field.read(after) != field.read(&item.bytes)).inspect(|_| written += 1);
+            let floats =
+                changed.filter(|field| field.scalar.is_real()).map(|field| field.scalar.float(field.read(after)).abs());
             let mut sizes: Vec<_> = floats.filter(|size| size.is_normal()).collect();
             sizes.sort_by(f64::total_cmp);
             sizes.get(sizes.len() / 2).map_or(0.0, |median| median.min(1.0))
@@ -81,7 +83,8 @@ impl<'a> Expected<'a> {
         for (index, item) in self.scene.items.iter().enumerate().filter(|(at, _)| self.outcome[*at] != actual[*at]) {
             let (expected, mut padding) = (&self.outcome[index], actual[index].clone());
             let place = |field| Place { item: index, field };
-            places.extend(values(item).map(place).filter(|&it| !self.close(it, it.read(self.outcome), it.read(actual))));
+            places
+                .extend(values(item).map(place).filter(|&it| !self.close(it, it.read(self.outcome), it.read(actual))));
             for field in item.fields.matching(|_| true) {
                 field.write(&mut padding, field.read(expected));
             }
@@ -122,7 +125,8 @@ impl<'a> Expected<'a> {
             let untouched = if value == place.field.read(&item.bytes) { ", as seeded" } else { "" };
             format!("{number} ({value:#x}{untouched})")
         };
-        let element = item.fields.record_index(place.field).map(|index| format!(", element {index}")).unwrap_or_default();
+        let element =
+            item.fields.record_index(place.field).map(|index| format!(", element {index}")).unwrap_or_default();
         let (expected, found) = (show(place.read(self.outcome)), show(place.read(actual)));
         format!("{}{element}, byte {}: original {expected}, recompiled {found}", item.name, place.field.bit / 8)
     }

@@ -31,10 +31,16 @@ pub enum Verdict {
 }
 
 enum Finding {
-    Agrees { written: usize, notes: String },
+    Agrees {
+        written: usize,
+        notes: String,
+    },
     Differs(String),
     /// The sides differ in `written` results, but both may be right.
-    Unsure { written: usize, cause: String },
+    Unsure {
+        written: usize,
+        cause: String,
+    },
     /// The round shows nothing.
     Dropped(String),
 }
@@ -104,16 +110,32 @@ impl Case {
         };
         let lanes = self.stages[0].shader.entry.wave.lanes();
         let uses_subgroups = modules.iter().any(Module::uses_subgroups);
+        if self.vetted && !uses_subgroups {
+            let (expected, actual) =
+                (scene.run_original(runner, modules)?.0, scene.run_recompiled(runner, &self.stages)?.0);
+            let expected = Expected::new(scene, &expected);
+            if expected.mismatches(&actual).is_empty() {
+                return Ok(Finding::Agrees { written: expected.written, notes: String::new() });
+            }
+        }
         match model::run(&modules[0], scene, lanes, None) {
             Ok(model::Trial { outcome, race }) => {
-                let vary = |freedom, attempt| Ok(model::run(&modules[0], scene, lanes, Some((freedom, attempt))).ok().map(|it| it.outcome));
+                let vary = |freedom, attempt| {
+                    Ok(model::run(&modules[0], scene, lanes, Some((freedom, attempt))).ok().map(|it| it.outcome))
+                };
                 let witness = Witness { baseline: &outcome, vary: &vary, race };
                 // The device's subgroups are not the guest's waves, so there the model alone is right.
-                if uses_subgroups { judge(&outcome, &witness) } else { judge(&scene.run_original(runner, modules)?.0, &witness) }
+                if uses_subgroups {
+                    judge(&outcome, &witness)
+                } else {
+                    judge(&scene.run_original(runner, modules)?.0, &witness)
+                }
             }
             Err(Stop::Misbehaves(how)) => Ok(Finding::Dropped(format!("the original {how}"))),
             Err(Stop::Lacks(what)) if uses_subgroups => {
-                bail!("the results depend on the size of a subgroup, and the model that has the guest's size lacks {what}")
+                bail!(
+                    "the results depend on the size of a subgroup, and the model that has the guest's size lacks {what}"
+                )
             }
             Err(Stop::Lacks(what)) => {
                 let (expected, _) = scene.run_original(runner, modules)?;
@@ -123,7 +145,8 @@ impl Case {
                     Freedom::Rounding => Ok(Some(nudged(scene, attempt).run_original(runner, modules)?.0)),
                 };
                 let atomic = modules.iter().any(Module::reads_atomics);
-                let race = atomic.then(|| format!("they may depend on the order of atomics, and the model lacks {what}"));
+                let race =
+                    atomic.then(|| format!("they may depend on the order of atomics, and the model lacks {what}"));
                 judge(&expected, &Witness { baseline: &expected, vary: &vary, race })
             }
         }

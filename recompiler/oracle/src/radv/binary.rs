@@ -78,7 +78,12 @@ pub fn compute_entry(stage: ComputeStage, wave: WaveSize, rsrc1: u32, rsrc2: u32
 }
 
 fn float_mode(rsrc1: u32) -> FloatMode {
-    FloatMode { bits: (rsrc1 >> 12) as u8, dx10_clamp: rsrc1 >> 21 & 1 != 0, ieee: rsrc1 >> 23 & 1 != 0, fp16_overflow: false }
+    FloatMode {
+        bits: (rsrc1 >> 12) as u8,
+        dx10_clamp: rsrc1 >> 21 & 1 != 0,
+        ieee: rsrc1 >> 23 & 1 != 0,
+        fp16_overflow: false,
+    }
 }
 
 /// Drops the padding after code that no table follows.
@@ -106,7 +111,11 @@ impl Binary<'_> {
         };
         let arguments = self.arguments()?;
         let (user_sgprs, rsrc1, rsrc2) = (arguments.len() as u8, self.word(RSRC1), self.word(RSRC2));
-        ensure!(u32::from(user_sgprs) & 31 == rsrc2 >> 1 & 31, "{user_sgprs} registers are explained, of {}", rsrc2 >> 1 & 31);
+        ensure!(
+            u32::from(user_sgprs) & 31 == rsrc2 >> 1 & 31,
+            "{user_sgprs} registers are explained, of {}",
+            rsrc2 >> 1 & 31
+        );
         let mut entry = match self.word(STAGE) {
             0 => EntryState {
                 stage: Stage::Vertex(self.vertex_stage()),
@@ -120,14 +129,19 @@ impl Binary<'_> {
                 ..EntryState::pixel(wave, user_sgprs)
             },
             _ => {
-                let stage = ComputeStage { workgroup_size: module.workgroup_size, lds_bytes: 512 * self.word(LDS_BLOCKS) };
+                let stage =
+                    ComputeStage { workgroup_size: module.workgroup_size, lds_bytes: 512 * self.word(LDS_BLOCKS) };
                 compute_entry(stage, wave, rsrc1, rsrc2)
             }
         };
         entry.float_mode = float_mode(rsrc1);
         entry.scratch_bytes = self.word(SCRATCH_BYTES_PER_WAVE) / wave.lanes();
         let part = |start: usize| self.0[start..].get(..self.word(CODE_SIZE) as usize).context("the code is cut off");
-        let code = if self.word(IS_ELF) == 0 { words_of(part(CODE)?) } else { tools::link(part(ELF)?)? };
+        let code = if self.word(IS_ELF) == 0 {
+            words_of(part(CODE)?)
+        } else {
+            tools::link(part(ELF)?).context("LLVM's code for shared memory or constant tables cannot be linked")?
+        };
         Ok(Built { shader: Shader::new(trimmed(code), entry), arguments })
     }
 
@@ -169,7 +183,10 @@ impl Binary<'_> {
 
     fn pixel_stage(self, module: &Module, vertex: Self) -> Result<PixelStage> {
         let varyings = self.word(VARYING_MASK);
-        ensure!(varyings.count_ones() == self.word(VARYING_COUNT), "built-in varyings, such as gl_PrimitiveID, are not known");
+        ensure!(
+            varyings.count_ones() == self.word(VARYING_COUNT),
+            "built-in varyings, such as gl_PrimitiveID, are not known"
+        );
         let attribute = |(index, varying): (usize, u32)| match vertex.0[VARYING_EXPORTS + varying as usize] {
             export @ ..32 if self.word(FLAT_MASK) >> index & 1 != 0 => Attribute::Flat(export),
             export @ ..32 => Attribute::Parameter(export),
@@ -190,7 +207,7 @@ impl Binary<'_> {
         for bit in bits(self.word(PIXEL_INPUTS).into()) {
             match bit {
                 3 => bail!("pull-model interpolation is not known"),
-                ..7 => {
+                0..=6 => {
                     let at = [SamplePoint::Sample, SamplePoint::Center, SamplePoint::Centroid][bit as usize % 4];
                     let pair = Barycentric { perspective: bit < 4, at };
                     registers.extend([VectorInput::I(pair), VectorInput::J(pair)]);

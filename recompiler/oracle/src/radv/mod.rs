@@ -68,13 +68,14 @@ impl Radv {
         let order = Order { modules: modules.iter().map(|module| module.words.clone()).collect(), lanes: wave.lanes() };
         let cache = self.ask(&order, backend)?;
         let stages = binary::stages(&cache, &modules).context("reading RADV's binary")?;
-        Ok(Case { stages, original: Original::Modules(modules) })
+        Ok(Case { stages, original: Original::Modules(modules), vetted: false })
     }
 
     fn ask(&self, order: &Order, backend: Backend) -> Result<Vec<u8>> {
         let mut command = Command::new(&self.server);
         for (name, _) in std::env::vars_os() {
-            if ["VK_", "RADV_", "ACO_", "NIR_", "MESA_"].iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
+            if ["VK_", "RADV_", "ACO_", "NIR_", "MESA_"].iter().any(|prefix| name.to_string_lossy().starts_with(prefix))
+            {
                 command.env_remove(name);
             }
         }
@@ -91,7 +92,10 @@ impl Radv {
 
 fn known_version(version: &str) -> Result<()> {
     let known = KNOWN_VERSIONS.join(", ");
-    ensure!(KNOWN_VERSIONS.contains(&version), "this is RADV {version}, and the oracle knows the entry layout of {known} only");
+    ensure!(
+        KNOWN_VERSIONS.contains(&version),
+        "this is RADV {version}, and the oracle knows the entry layout of {known} only"
+    );
     Ok(())
 }
 

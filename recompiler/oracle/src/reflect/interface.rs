@@ -4,7 +4,7 @@ use anyhow::{Result, bail, ensure};
 use ash::vk;
 use spirv::{BuiltIn, Decoration, Dim, ExecutionModel, Op, StorageClass};
 
-use super::{Id, Kind, Module, Scalar, Type};
+use super::{Id, Kind, Module, Scalar, Type, is_atomic, is_subgroup_op};
 use crate::gpu::{Attribute, Slot};
 
 /// The length given to an array of descriptors that states none.
@@ -35,27 +35,42 @@ impl Module {
         while let Type::Array { element, count: length, .. } = self.ty(ty) {
             (ty, count) = (*element, length.unwrap_or(UNSIZED_ARRAY).saturating_mul(count));
         }
-        let name = [variable, ty].map(|id| self.name(id)).into_iter().find(|name| !name.is_empty()).unwrap_or("unnamed");
+        let name =
+            [variable, ty].map(|id| self.name(id)).into_iter().find(|name| !name.is_empty()).unwrap_or("unnamed");
         ensure!(count <= 1024, "{name} is an array of {count} descriptors, and the oracle allows 1,024");
         let storage = matches!(self.ty(self.type_of(variable)), Type::Pointer(StorageClass::StorageBuffer, _));
         let kind = match self.ty(ty) {
-            Type::Struct(_) if storage || self.decoration(ty, Decoration::BufferBlock).is_some() => Descriptor::STORAGE_BUFFER,
+            Type::Struct(_) if storage || self.decoration(ty, Decoration::BufferBlock).is_some() => {
+                Descriptor::STORAGE_BUFFER
+            }
             Type::Struct(_) => Descriptor::UNIFORM_BUFFER,
             Type::Sampler => Descriptor::SAMPLER,
-            Type::Image(image) | Type::SampledImage(image) if image.multisampled || image.dim == Dim::DimSubpassData => {
+            Type::Image(image) | Type::SampledImage(image)
+                if image.multisampled || image.dim == Dim::DimSubpassData =>
+            {
                 bail!("{name} is multisampled or an input attachment, which the oracle cannot fill")
             }
             Type::Image(image) | Type::SampledImage(image) if image.dim == Dim::DimBuffer => {
-                if image.storage { Descriptor::STORAGE_TEXEL_BUFFER } else { Descriptor::UNIFORM_TEXEL_BUFFER }
+                if image.storage {
+                    Descriptor::STORAGE_TEXEL_BUFFER
+                } else {
+                    Descriptor::UNIFORM_TEXEL_BUFFER
+                }
             }
             Type::Image(image) if image.storage => Descriptor::STORAGE_IMAGE,
             Type::Image(_) => Descriptor::SAMPLED_IMAGE,
             Type::SampledImage(_) => Descriptor::COMBINED_IMAGE_SAMPLER,
             _ => bail!("the oracle cannot make a descriptor for {name}"),
         };
-        let compared = matches!(self.ty(ty), Type::SampledImage(image) if image.depth) || self.is_joined_for_comparison(variable);
+        let compared =
+            matches!(self.ty(ty), Type::SampledImage(image) if image.depth) || self.is_joined_for_comparison(variable);
         let set = self.decoration(variable, Decoration::DescriptorSet).unwrap_or(0);
-        Ok(Some(Resource { slot: Slot { set, binding, kind, count: count as u32 }, name: name.to_owned(), ty, compared }))
+        Ok(Some(Resource {
+            slot: Slot { set, binding, kind, count: count as u32 },
+            name: name.to_owned(),
+            ty,
+            compared,
+        }))
     }
 
     fn is_joined_for_comparison(&self, variable: Id) -> bool {
@@ -64,7 +79,9 @@ impl Module {
             reads.find(|it| it.id == value).map(|it| it.args[0])
         };
         (self.code.iter())
-            .filter(|it| it.op == Op::SampledImage && matches!(self.ty(it.ty), Type::SampledImage(image) if image.depth))
+            .filter(|it| {
+                it.op == Op::SampledImage && matches!(self.ty(it.ty), Type::SampledImage(image) if image.depth)
+            })
             .flat_map(|it| &it.args)
             .any(|&part| std::iter::successors(Some(part), source).any(|value| value == variable))
     }
@@ -81,22 +98,32 @@ impl Module {
 
     /// Whether the module uses the value that an atomic returns.
     pub fn reads_atomics(&self) -> bool {
-        let mut atomics = self.code.iter().filter(|it| it.id != 0 && format!("{:?}", it.op).starts_with("Atomic"));
+        let mut atomics = self.code.iter().filter(|it| it.id != 0 && is_atomic(it.op));
         atomics.any(|atomic| self.code.iter().any(|it| it.args.contains(&atomic.id)))
     }
 
     /// Whether results may depend on the size of a subgroup.
     pub fn uses_subgroups(&self) -> bool {
         use BuiltIn::*;
-        let is_subgroup_op = |op: Op| format!("{op:?}").starts_with("Group") || format!("{op:?}").starts_with("Subgroup");
-        let used = |variable: Id| self.code.iter().any(|it| matches!(it.op, Op::Load | Op::AccessChain) && it.args[0] == variable);
-        self.code.iter().any(|it| it.op as u32 >= Op::GroupAll as u32 && is_subgroup_op(it.op))
+        let is_older_op =
+            |op| (Op::SubgroupBallotKHR as u32..=Op::SubgroupReadInvocationKHR as u32).contains(&(op as u32));
+        let used = |variable: Id| {
+            self.code.iter().any(|it| matches!(it.op, Op::Load | Op::AccessChain) && it.args[0] == variable)
+        };
+        self.code.iter().any(|it| is_subgroup_op(it.op) || is_older_op(it.op))
             || self.variables_in(StorageClass::Input).filter(|&variable| used(variable)).any(|variable| {
                 matches!(
                     self.built_in(variable),
                     Some(
-                        SubgroupSize | NumSubgroups | SubgroupId | SubgroupLocalInvocationId | SubgroupEqMask | SubgroupGeMask
-                        | SubgroupGtMask | SubgroupLeMask | SubgroupLtMask
+                        SubgroupSize
+                            | NumSubgroups
+                            | SubgroupId
+                            | SubgroupLocalInvocationId
+                            | SubgroupEqMask
+                            | SubgroupGeMask
+                            | SubgroupGtMask
+                            | SubgroupLeMask
+                            | SubgroupLtMask
                     )
                 )
             })
@@ -119,7 +146,8 @@ impl Module {
             let (scalar, width) = (self.scalar(ty), self.scalar_count(ty));
             let plain = scalar.bits == 32 && self.decoration(variable, Decoration::Component).is_none();
             ensure!(plain, "the oracle needs {} to be of 32-bit values, with no component offset", self.name(variable));
-            locations.extend((first..).take(self.scalar_count(whole) / width).map(|location| (location, scalar, width)));
+            locations
+                .extend((first..).take(self.scalar_count(whole) / width).map(|location| (location, scalar, width)));
         }
         locations.sort_by_key(|&(location, ..)| location);
         Ok(locations)
@@ -136,7 +164,10 @@ impl Module {
     /// A fragment shader's targets, each at full precision.
     pub fn targets(&self) -> Result<Vec<vk::Format>> {
         let locations = self.locations(StorageClass::Output)?;
-        ensure!((0..).zip(&locations).all(|(index, it)| it.0 == index), "the oracle needs outputs at locations 0, 1, 2...");
+        ensure!(
+            (0..).zip(&locations).all(|(index, it)| it.0 == index),
+            "the oracle needs outputs at locations 0, 1, 2..."
+        );
         Ok(locations.into_iter().map(|(_, scalar, width)| wide_format(scalar, width.next_power_of_two())).collect())
     }
 }

@@ -49,7 +49,8 @@ impl Module {
         while let Some(&first) = rest.first() {
             let instruction;
             (instruction, rest) = rest.split_at_checked((first as usize >> 16).max(1)).context("SPIR-V is cut off")?;
-            let op = Op::from_u32(first & 0xffff).with_context(|| format!("unknown SPIR-V opcode {}", first & 0xffff))?;
+            let op =
+                Op::from_u32(first & 0xffff).with_context(|| format!("unknown SPIR-V opcode {}", first & 0xffff))?;
             module.add(split(op, &instruction[1..])?)?;
         }
         module.words = words;
@@ -94,7 +95,9 @@ impl Module {
             _ if op == Op::Function || !self.code.is_empty() => self.code.push(instruction),
             Op::EntryPoint => (self.model, self.entry) = (args[0], args[1]),
             Op::ExtInstImport if text(args) == "GLSL.std.450" => self.glsl = id,
-            Op::ExecutionMode if args[1] == ExecutionMode::LocalSize as u32 => self.workgroup_size = [2, 3, 4].map(|at| args[at]),
+            Op::ExecutionMode if args[1] == ExecutionMode::LocalSize as u32 => {
+                self.workgroup_size = [2, 3, 4].map(|at| args[at])
+            }
             Op::ExecutionMode if args[1] == ExecutionMode::EarlyFragmentTests as u32 => self.early_tests = true,
             Op::Name => drop(self.names.insert(args[0], text(&args[1..]))),
             Op::Decorate => drop(self.decorations.insert((args[0], None, args[1]), args.get(2).copied().unwrap_or(0))),
@@ -102,7 +105,9 @@ impl Module {
                 self.decorations.insert((args[0], Some(args[1]), args[2]), args.get(3).copied().unwrap_or(0));
             }
             Op::Variable => self.variables.push(instruction),
-            Op::TypeForwardPointer => self.types[args[0] as usize] = Type::Pointer(StorageClass::PhysicalStorageBuffer, 0),
+            Op::TypeForwardPointer => {
+                self.types[args[0] as usize] = Type::Pointer(StorageClass::PhysicalStorageBuffer, 0)
+            }
             _ if is_type(op) => self.types[id as usize] = self.declared_type(&instruction)?,
             _ if ty != 0 => {
                 let value = self.constant(&instruction)?;
@@ -149,7 +154,9 @@ impl Module {
                     .map_or_else(|| self.size(args[0], MatrixLayout::default()), |stride| stride as usize),
             },
             Op::TypeStruct => Type::Struct(self.declared_members(id, args)),
-            Op::TypePointer => Type::Pointer(StorageClass::from_u32(args[0]).context("unknown storage class")?, args[1]),
+            Op::TypePointer => {
+                Type::Pointer(StorageClass::from_u32(args[0]).context("unknown storage class")?, args[1])
+            }
             Op::TypeImage => Type::Image(ImageType {
                 texel: self.scalar(args[0]),
                 dim: Dim::from_u32(args[1]).context("unknown image dimension")?,
@@ -168,7 +175,9 @@ impl Module {
     fn declared_members(&self, id: Id, types: &[Id]) -> Vec<Member> {
         let mut end = 0;
         let member = |(index, &ty)| {
-            let find = |decoration: Decoration| self.decorations.get(&(id, Some(index), decoration as u32)).map(|&it| it as usize);
+            let find = |decoration: Decoration| {
+                self.decorations.get(&(id, Some(index), decoration as u32)).map(|&it| it as usize)
+            };
             let stride = find(Decoration::MatrixStride).unwrap_or(0);
             let matrices = MatrixLayout { stride, row_major: stride != 0 && find(Decoration::RowMajor).is_some() };
             let offset = find(Decoration::Offset).unwrap_or(end);
@@ -194,12 +203,47 @@ fn split(op: Op, words: &[u32]) -> Result<Instruction> {
     use Op::*;
     let (ty, id, args) = match (op, words) {
         (
-            Nop | Source | SourceContinued | SourceExtension | Name | MemberName | Line | NoLine | ModuleProcessed
-            | Extension | MemoryModel | EntryPoint | ExecutionMode | ExecutionModeId | Capability | TypeForwardPointer
-            | Decorate | MemberDecorate | DecorateId | DecorateString | MemberDecorateString | FunctionEnd | Store
-            | CopyMemory | ImageWrite | AtomicStore | ControlBarrier | MemoryBarrier | LoopMerge | SelectionMerge
-            | Branch | BranchConditional | Switch | Kill | Return | ReturnValue | Unreachable | TerminateInvocation
-            | DemoteToHelperInvocation | BeginInvocationInterlockEXT | EndInvocationInterlockEXT,
+            Nop
+            | Source
+            | SourceContinued
+            | SourceExtension
+            | Name
+            | MemberName
+            | Line
+            | NoLine
+            | ModuleProcessed
+            | Extension
+            | MemoryModel
+            | EntryPoint
+            | ExecutionMode
+            | ExecutionModeId
+            | Capability
+            | TypeForwardPointer
+            | Decorate
+            | MemberDecorate
+            | DecorateId
+            | DecorateString
+            | MemberDecorateString
+            | FunctionEnd
+            | Store
+            | CopyMemory
+            | ImageWrite
+            | AtomicStore
+            | ControlBarrier
+            | MemoryBarrier
+            | LoopMerge
+            | SelectionMerge
+            | Branch
+            | BranchConditional
+            | Switch
+            | Kill
+            | Return
+            | ReturnValue
+            | Unreachable
+            | TerminateInvocation
+            | DemoteToHelperInvocation
+            | BeginInvocationInterlockEXT
+            | EndInvocationInterlockEXT,
             args,
         ) => (0, 0, args),
         (_, [id, args @ ..]) if is_type(op) || matches!(op, Label | String | ExtInstImport) => (0, *id, args),
@@ -207,4 +251,13 @@ fn split(op: Op, words: &[u32]) -> Result<Instruction> {
         _ => bail!("the oracle does not know Op{op:?}"),
     };
     Ok(Instruction { op, ty, id, args: args.to_vec() })
+}
+
+pub fn is_subgroup_op(op: Op) -> bool {
+    (Op::GroupNonUniformElect as u32..=Op::GroupNonUniformQuadSwap as u32).contains(&(op as u32))
+}
+
+pub fn is_atomic(op: Op) -> bool {
+    (Op::AtomicLoad as u32..=Op::AtomicXor as u32).contains(&(op as u32))
+        || matches!(op, Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT)
 }

@@ -60,7 +60,9 @@ impl Scalar {
     pub fn nearest(self, number: f64) -> u64 {
         let rounded = |number: f64| number.round_ties_even() as i64 as u64 & self.mask();
         match (self.kind, self.bits) {
-            (Kind::Float, ..16) => u64::from(f16::from_f64(number.max(0.0)).to_bits() >> (15 - self.bits)) & self.mask(),
+            (Kind::Float, ..16) => {
+                u64::from(f16::from_f64(number.max(0.0)).to_bits() >> (15 - self.bits)) & self.mask()
+            }
             (Kind::Float, 16) => f16::from_f64(number).to_bits().into(),
             (Kind::Float, 32) => (number as f32).to_bits().into(),
             (Kind::Float, _) => number.to_bits(),
@@ -169,7 +171,9 @@ impl Module {
             Type::Matrix(column, _) if matrices.row_major => self.scalar_count(*column) * matrices.stride,
             Type::Matrix(_, count) => count * matrices.stride,
             Type::Array { count, stride, .. } => count.unwrap_or(0) * stride,
-            Type::Struct(members) => members.iter().map(|it| it.offset + self.size(it.ty, it.matrices)).max().unwrap_or(0),
+            Type::Struct(members) => {
+                members.iter().map(|it| it.offset + self.size(it.ty, it.matrices)).max().unwrap_or(0)
+            }
             _ => self.scalar(ty).bytes(),
         }
     }
@@ -199,6 +203,10 @@ impl Module {
         } else {
             visit(offset, self.scalar(ty));
         }
+    }
+
+    pub fn is_handle(&self, ty: Id) -> bool {
+        matches!(self.ty(ty), Type::Image(_) | Type::Sampler | Type::SampledImage(_))
     }
 
     /// The members of a struct.

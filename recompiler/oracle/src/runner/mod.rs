@@ -136,6 +136,7 @@ impl Runner {
         }
         resident.add_images(found.iter().flat_map(|resources| resources.images.iter().flatten().flatten()), memory)?;
         let work = work(&mut resident, memory)?;
+        let sizes: vk::PhysicalDeviceSubgroupSizeControlProperties = self.device().more_properties();
         let mut call = Call { modules: Vec::new(), bindings: Vec::new(), push: Vec::new(), work, runs: self.runs };
         for ((request, module), resources) in stages.iter().zip(&found) {
             let stage = match request.shader.entry.stage {
@@ -143,7 +144,12 @@ impl Runner {
                 Stage::Pixel(_) => vk::ShaderStageFlags::FRAGMENT,
                 _ => vk::ShaderStageFlags::COMPUTE,
             };
-            call.modules.push(gpu::Module { stage, words: &module.words, subgroup_size: None });
+            // A device with one size of subgroup need not let a pipeline ask for it.
+            let subgroup_size = (module.runs_whole_waves
+                && stage == vk::ShaderStageFlags::COMPUTE
+                && sizes.min_subgroup_size < sizes.max_subgroup_size)
+                .then_some(self.target.subgroup_size);
+            call.modules.push(gpu::Module { stage, words: &module.words, subgroup_size });
             call.bindings.extend(resident.bind(&module.bindings, resources)?);
             call.push.resize(module.bindings.push_offset as usize, 0);
             call.push.extend(bytes_of(&resources.data(&module.bindings.push_constants)));

@@ -47,15 +47,18 @@ impl Scene {
         };
         let invocations = span.iter().product::<u32>() as usize;
         let resources = reflect::resources(modules)?;
-        let is_integer_texture = |(module, resource): &(&Module, Resource)| {
-            matches!(module.ty(resource.ty), Type::Image(image) if !image.storage && !image.texel.is_real())
-        };
+        let is_integer_texture = |(module, resource): &(&Module, Resource)| matches!(module.ty(resource.ty), Type::Image(image) if !image.storage && !image.texel.is_real());
         let mut builder = Builder {
             items: Vec::new(),
             seeds,
-            records: if scale == Scale::Time { 4 * invocations } else { (8 * invocations).next_power_of_two().max(4096) },
+            records: if scale == Scale::Time {
+                4 * invocations
+            } else {
+                (8 * invocations).next_power_of_two().max(4096)
+            },
             // A little less than the dispatch covers, so that bounds checks have work to do.
-            extent: [0, 1, 2].map(|axis| span[axis].saturating_sub(3).clamp([16, 16, 8][axis], [2048, 2048, 128][axis])),
+            extent: [0, 1, 2]
+                .map(|axis| span[axis].saturating_sub(3).clamp([16, 16, 8][axis], [2048, 2048, 128][axis])),
             integer_textures: resources.iter().any(is_integer_texture),
             pointees: HashMap::new(),
         };
@@ -71,7 +74,8 @@ impl Scene {
             for element in 0..resource.slot.count {
                 let item = builder.descriptor(module, resource)?;
                 let index = if resource.slot.count > 1 { format!("[{element}]") } else { String::new() };
-                let name = format!("{}{index} (set {}, binding {})", resource.name, resource.slot.set, resource.slot.binding);
+                let name =
+                    format!("{}{index} (set {}, binding {})", resource.name, resource.slot.set, resource.slot.binding);
                 builder.items.push(Item { name, slot: Some(resource.slot), ..item });
                 owners.push(module);
             }
@@ -120,7 +124,12 @@ impl Builder<'_> {
                 sampler: Some(sampler(!self.integer_textures, resource.compared)),
                 ..Item::new("", Content::Nothing, Fields::default(), Vec::new())
             },
-            _ => self.block(&resource.name, module, resource.ty, resource.slot.kind == vk::DescriptorType::UNIFORM_BUFFER)?,
+            _ => self.block(
+                &resource.name,
+                module,
+                resource.ty,
+                resource.slot.kind == vk::DescriptorType::UNIFORM_BUFFER,
+            )?,
         })
     }
 
@@ -156,7 +165,8 @@ impl Builder<'_> {
         for field in fields.matching(|field| matches!(field.scalar.kind, Kind::Pointer(_))) {
             let Kind::Pointer(pointer) = field.scalar.kind else { continue };
             let &Type::Pointer(_, block) = module.ty(pointer) else { continue };
-            let known = self.pointees.get(&(module.entry, block)).filter(|_| !is_root || fields.record_index(field).is_some());
+            let known =
+                self.pointees.get(&(module.entry, block)).filter(|_| !is_root || fields.record_index(field).is_some());
             let target = known.copied().unwrap_or(self.items.len());
             field.write(&mut self.items[index].bytes, (target as u64) << 32);
             if target == self.items.len() {
@@ -205,8 +215,8 @@ fn sampler(blends: bool, compares: bool) -> Sampler {
 fn texel_format(image: ImageType) -> Result<vk::Format> {
     /// `VkFormat`s in the order of SPIR-V's formats, from `Rgba32f`.
     const FORMATS: [i32; 39] = [
-        109, 97, 100, 37, 38, 103, 83, 122, 76, 91, 64, 77, 16, 70, 9, 92, 78, 17, 71, 10, 108, 96, 42, 99, 102, 82, 21, 75,
-        14, 107, 95, 41, 98, 68, 101, 81, 20, 74, 13,
+        109, 97, 100, 37, 38, 103, 83, 122, 76, 91, 64, 77, 16, 70, 9, 92, 78, 17, 71, 10, 108, 96, 42, 99, 102, 82,
+        21, 75, 14, 107, 95, 41, 98, 68, 101, 81, 20, 74, 13,
     ];
     match FORMATS.get((image.format as usize).wrapping_sub(1)) {
         Some(&format) => Ok(vk::Format::from_raw(format)),

@@ -55,7 +55,8 @@ impl Fields {
                     (&mut fields.head, member.ty, member.offset)
                 }
             };
-            module.visit_scalars(ty, member.matrices, offset, &mut |at, scalar| list.push(Field { bit: 8 * at, scalar }));
+            module
+                .visit_scalars(ty, member.matrices, offset, &mut |at, scalar| list.push(Field { bit: 8 * at, scalar }));
         }
         fields
     }
@@ -102,5 +103,6 @@ impl Fields {
 /// The guest's format with the same layout.
 pub fn guest_format(format: vk::Format) -> Result<Format> {
     let color = if format == vk::Format::D32_SFLOAT { vk::Format::R32_SFLOAT } else { format };
-    Format::from_vulkan(color.as_raw() as u32).with_context(|| format!("the oracle cannot fill texels of format {format:?}"))
+    Format::from_vulkan(color.as_raw() as u32)
+        .with_context(|| format!("the oracle cannot fill texels of format {format:?}"))
 }

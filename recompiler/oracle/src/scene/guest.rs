@@ -36,7 +36,8 @@ impl Scene {
                 runner.draw([0, 1].map(|at| (&stages[at].shader, &user_data[at][..])), &mut memory, &draw)?
             }
         };
-        let bytes = self.items.iter().zip(addresses).map(|(item, address)| memory.bytes(address)[..item.bytes.len()].to_vec());
+        let bytes =
+            self.items.iter().zip(addresses).map(|(item, address)| memory.bytes(address)[..item.bytes.len()].to_vec());
         Ok((bytes.collect(), run))
     }
 
@@ -71,7 +72,13 @@ impl Scene {
             Argument::SetTable => memory.add_words(&sets) as u32,
             Argument::Parameters(half) => (addresses[0] >> (32 * half)) as u32,
             Argument::PushWord(word) => push.get(word as usize).copied().unwrap_or(0),
-            Argument::GroupCount(axis) => if let Work::Dispatch(groups) = self.work { groups[usize::from(axis)] } else { 0 },
+            Argument::GroupCount(axis) => {
+                if let Work::Dispatch(groups) = self.work {
+                    groups[usize::from(axis)]
+                } else {
+                    0
+                }
+            }
             Argument::VertexBuffers(mask) => memory.add_words(&self.vertex_buffers(mask, &addresses)) as u32,
             Argument::Scratch(word) => BufferDescriptor::scratch().words()[usize::from(word)],
         };
@@ -89,11 +96,19 @@ impl Scene {
         used.flat_map(|descriptor| descriptor.words()).collect()
     }
 
-    fn append_descriptor(&self, set: &mut Vec<u32>, kind: vk::DescriptorType, index: usize, address: u64) -> Result<()> {
+    fn append_descriptor(
+        &self,
+        set: &mut Vec<u32>,
+        kind: vk::DescriptorType,
+        index: usize,
+        address: u64,
+    ) -> Result<()> {
         let item = &self.items[index];
         match item.content {
             Content::Texels(format) => {
-                set.extend(BufferDescriptor::texels(address, guest_format(format)?, item.fields.records as u32).words());
+                set.extend(
+                    BufferDescriptor::texels(address, guest_format(format)?, item.fields.records as u32).words(),
+                );
             }
             Content::Image(shape) => {
                 use ImageType::{Cube, D1, D1Array, D2, D2Array, D3};
@@ -105,7 +120,11 @@ impl Scene {
                 set.resize(set.len().next_multiple_of(8), 0);
                 set.extend(ImageDescriptor { layers: shape.layers, levels: shape.levels, ..plain }.words());
                 // Room for the descriptor of a multisampled image's mask, and for padding before a sampler.
-                let unused = if item.sampler.is_some() { 12 } else { 8 * usize::from(kind == vk::DescriptorType::SAMPLED_IMAGE) };
+                let unused = if item.sampler.is_some() {
+                    12
+                } else {
+                    8 * usize::from(kind == vk::DescriptorType::SAMPLED_IMAGE)
+                };
                 set.resize(set.len() + unused, 0);
             }
             Content::Block => set.extend(BufferDescriptor::raw(address, item.bytes.len() as u32).words()),

@@ -25,11 +25,14 @@ impl Scene {
         for item in &self.items {
             held.push(match item.content {
                 _ if item.bytes.is_empty() => Held::Nothing,
-                Content::Image(shape) | Content::Color(shape) | Content::Depth(shape) => Held::Image(session.image(shape, &item.bytes)?),
+                Content::Image(shape) | Content::Color(shape) | Content::Depth(shape) => {
+                    Held::Image(session.image(shape, &item.bytes)?)
+                }
                 _ => Held::Buffer(session.buffer(&item.bytes)?),
             });
         }
-        let addresses: Vec<_> = held.iter().map(|it| if let Held::Buffer(buffer) = it { buffer.address } else { 0 }).collect();
+        let addresses: Vec<_> =
+            held.iter().map(|it| if let Held::Buffer(buffer) = it { buffer.address } else { 0 }).collect();
         for (item, &held) in self.items.iter().zip(&held) {
             if let Held::Buffer(buffer) = held {
                 item.relocate(session.buffer_bytes(buffer), &addresses);
@@ -37,7 +40,8 @@ impl Scene {
         }
         let mut bindings = Vec::new();
         for (slot, items) in self.bindings() {
-            let elements = items.map(|index| self.descriptor(&mut session, index, held[index])).collect::<Result<_>>()?;
+            let elements =
+                items.map(|index| self.descriptor(&mut session, index, held[index])).collect::<Result<_>>()?;
             bindings.push(Binding { set: slot.set, binding: slot.binding, kind: slot.kind, elements });
         }
         let bytes = |session: &mut Session, held| match held {
@@ -45,7 +49,8 @@ impl Scene {
             Held::Image(image) => session.image_bytes(image).to_vec(),
             Held::Nothing => Vec::new(),
         };
-        let modules = modules.iter().map(|it| Ok(gpu::Module { stage: it.stage()?, words: &it.words, subgroup_size: None }));
+        let modules =
+            modules.iter().map(|it| Ok(gpu::Module { stage: it.stage()?, words: &it.words, subgroup_size: None }));
         let (push, work) = (bytes(&mut session, held[0]), self.host_work(&held));
         let call = Call { modules: modules.collect::<Result<_>>()?, bindings, push, work, runs: runner.runs };
         let time = runner.call(&mut session, &call)?;
@@ -56,7 +61,9 @@ impl Scene {
         let item = &self.items[index];
         let sampler = item.sampler.map_or(Ok(vk::Sampler::null()), |sampler| runner::sampler(session, sampler))?;
         Ok(match (held, item.content) {
-            (Held::Buffer(buffer), Content::Texels(format)) => Descriptor::Texels(session.texels(buffer.whole(), format)?),
+            (Held::Buffer(buffer), Content::Texels(format)) => {
+                Descriptor::Texels(session.texels(buffer.whole(), format)?)
+            }
             (Held::Buffer(buffer), _) => Descriptor::Buffer(buffer.whole()),
             (Held::Image(image), _) => Descriptor::Image(session.whole_view(image)?, sampler),
             (Held::Nothing, _) => Descriptor::Image(vk::ImageView::null(), sampler),

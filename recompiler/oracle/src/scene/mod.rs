@@ -75,7 +75,8 @@ impl Scene {
     fn bindings(&self) -> impl Iterator<Item = (Slot, std::ops::Range<usize>)> {
         let mut next = 0;
         std::iter::from_fn(move || {
-            let (first, slot) = self.items.iter().enumerate().skip(next).find_map(|(at, item)| Some((at, item.slot?)))?;
+            let (first, slot) =
+                self.items.iter().enumerate().skip(next).find_map(|(at, item)| Some((at, item.slot?)))?;
             next = first + slot.count as usize;
             Some((slot, first..next))
         })

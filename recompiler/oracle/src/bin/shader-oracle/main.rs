@@ -1,5 +1,7 @@
 //! `shader-oracle`: does a recompiled shader do what its original does?
 
+mod bench;
+
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -8,7 +10,7 @@ use clap::{Args, Parser, Subcommand};
 use rdna_recompiler::request::WaveSize;
 use shader_oracle::radv::{self, Backend, Radv};
 use shader_oracle::worker::{self, Input, Job, Report};
-use shader_oracle::{Corpus, Verdict};
+use shader_oracle::{Corpus, Verdict, random};
 
 /// Compiles GLSL with RADV, recompiles the machine code, runs both on the same seeded resources, and compares.
 ///
@@ -34,9 +36,9 @@ struct Arguments {
     checking: Checking,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 struct Checking {
-    /// The seed of buffers, images and push constants
+    /// The seed of buffers, images and push constants, and of the first random program
     #[arg(long, default_value_t = 0)]
     seed: u64,
     /// Runs each wave on one subgroup even where its lanes are independent
@@ -53,6 +55,25 @@ enum Command {
         names: Vec<String>,
         #[command(flatten)]
         checking: Checking,
+    },
+    /// Checks seeded random programs with divergent control flow
+    Random {
+        /// How many; even seeds are wave64 and odd ones wave32
+        #[arg(long, default_value_t = 1000)]
+        count: u64,
+        /// Writes the programs here, instead of a temporary folder
+        #[arg(long, value_name = "FOLDER")]
+        keep: Option<PathBuf>,
+        #[command(flatten)]
+        checking: Checking,
+    },
+    /// Measures the recompiler on a folder's saved cases
+    #[command(hide = true)]
+    Bench {
+        folder: PathBuf,
+        /// How many random programs to check as well, which needs glslang and RADV
+        #[arg(long, default_value_t = 0)]
+        random: u64,
     },
     /// Compiles a folder's sources again, and saves their requests
     Rebuild { folder: PathBuf },
@@ -75,9 +96,11 @@ fn run(arguments: Arguments) -> Result<u8> {
     match arguments.command {
         None => {
             let wave = if arguments.wave == "32" { WaveSize::Wave32 } else { WaveSize::Wave64 };
-            let name = arguments.shaders.iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join(" and ");
+            let name =
+                arguments.shaders.iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join(" and ");
             let job = arguments.checking.job(Input::Sources(arguments.shaders, wave, arguments.backend));
-            let reports = worker::run(&program, &[Job { save: arguments.save, ..job }], 1, |_, report| print(&name, report));
+            let reports =
+                worker::run(&program, &[Job { save: arguments.save, ..job }], 1, |_, report| print(&name, report));
             Ok(status(&reports))
         }
         Some(Command::Corpus { folder, names, checking }) => {
@@ -87,6 +110,8 @@ fn run(arguments: Arguments) -> Result<u8> {
             let jobs = cases.map(|case| (case.to_owned(), checking.job(Input::Saved(folder.clone(), case.to_owned()))));
             Ok(status(&check_all(&program, jobs.collect())?))
         }
+        Some(Command::Random { count, keep, checking }) => Ok(status(&check_random(&program, count, keep, &checking)?)),
+        Some(Command::Bench { folder, random }) => bench::run(&program, &folder, random),
         Some(Command::Rebuild { folder }) => {
             println!("saved {} cases", Corpus::build(&folder, &Radv::find(&program)?)?.cases().count());
             Ok(0)
@@ -98,6 +123,21 @@ impl Checking {
     fn job(&self, input: Input) -> Job {
         Job { seed: self.seed, whole_waves: self.whole_waves, ..Job::new(input) }
     }
+}
+
+/// Checks the programs of `count` seeds, from that of `checking` on.
+fn check_random(program: &Path, count: u64, keep: Option<PathBuf>, checking: &Checking) -> Result<Vec<Report>> {
+    ensure!(count <= 100_000, "at most 100,000 programs are checked at once");
+    let temporary = tempfile::tempdir()?;
+    let folder = keep.unwrap_or_else(|| temporary.path().to_owned());
+    std::fs::create_dir_all(&folder)?;
+    let job = |seed: u64| {
+        let (name, wave) = (format!("random-{seed}.comp"), [WaveSize::Wave64, WaveSize::Wave32][seed as usize % 2]);
+        std::fs::write(folder.join(&name), random::program(seed))?;
+        let job = Job { seed, ..checking.job(Input::Sources(vec![folder.join(&name)], wave, Backend::Aco)) };
+        Ok((format!("{name} --wave {} --seed {seed}", wave.lanes()), job))
+    };
+    check_all(program, (0..count).map(|index| job(checking.seed.wrapping_add(index))).collect::<Result<_>>()?)
 }
 
 /// Does named jobs on every core, and prints those that do not agree and a count of those that do.
