@@ -1,6 +1,7 @@
 //! What cannot be done exactly is refused by name.
 
 use rdna_recompiler::ErrorKind::{Invalid, OverLimit, Unsupported};
+use rdna_recompiler::decode::Opcode;
 use rdna_recompiler::request::{ComputeStage, EntryState, Request, Stage, Target, VectorInput, WaveSize};
 use rdna_recompiler::{Error, ErrorKind, compile};
 use spirv::Capability;
@@ -33,7 +34,7 @@ fn other_stages_are_refused_by_name() {
 fn an_entry_state_must_be_possible() {
     let compute = |workgroup_size, lds_bytes| {
         move |request: &mut Request| {
-            request.shader.entry.stage = Stage::Compute(ComputeStage { workgroup_size, lds_bytes })
+            request.shader.entry.stage = Stage::Compute(ComputeStage { workgroup_size, lds_bytes });
         }
     };
     refused("", compute([0, 1, 1], 0), Invalid, "workgroup");
@@ -61,7 +62,7 @@ fn an_instruction_is_named_with_its_reason() {
     ];
     for (code, kind, reason) in cases {
         let error = refused(code, |_| {}, kind, reason);
-        assert_eq!((error.offset, error.opcode.map(|opcode| opcode.name())), (Some(4), code.split(' ').next()));
+        assert_eq!((error.offset, error.opcode.map(Opcode::name)), (Some(4), code.split(' ').next()));
     }
 }
 

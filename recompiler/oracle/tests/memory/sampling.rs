@@ -36,7 +36,7 @@ fn middle(lane: u32) -> [f32; 2] {
 
 /// The texel of that image's `level` that holds the lane's.
 pub fn texel(lane: u32, level: u32) -> f32 {
-    ([0, 64, 80][level as usize] + (lane / 8 >> level) * (8 >> level) + (lane % 8 >> level)) as f32
+    ([0, 64, 80][level as usize] + ((lane / 8) >> level) * (8 >> level) + ((lane % 8) >> level)) as f32
 }
 
 fn square(kernel: &mut Kernel) -> ImageDescriptor {

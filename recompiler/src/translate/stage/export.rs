@@ -18,7 +18,7 @@ pub(super) enum Output {
 
 pub(in crate::translate) fn export(t: &mut Translator, instruction: &Instruction, export: Export) -> Result<()> {
     let stage = &t.request.shader.entry.stage;
-    let mut source = Source { instruction, export };
+    let source = Source { instruction, export };
     match (stage, export.target) {
         (Stage::Pixel(pixel), ExportTarget::Color(target)) => {
             let form = pixel.colors.get(usize::from(target)).copied().unwrap_or_default();
@@ -32,10 +32,10 @@ pub(in crate::translate) fn export(t: &mut Translator, instruction: &Instruction
             return Err(Error::unsupported("attributes that are packed as f16"));
         }
         (Stage::Vertex(_), ExportTarget::Parameter(parameter)) => {
-            source.vector(t, Output::Location(parameter), ColorExport::Float)?
+            source.vector(t, Output::Location(parameter), ColorExport::Float)?;
         }
         (Stage::Vertex(_), ExportTarget::Position(0)) => {
-            source.vector(t, Output::BuiltIn(BuiltIn::Position), ColorExport::Float)?
+            source.vector(t, Output::BuiltIn(BuiltIn::Position), ColorExport::Float)?;
         }
         (Stage::Vertex(vertex), ExportTarget::Position(number)) => source.more_position(t, *vertex, number)?,
         (Stage::Pixel(_) | Stage::Vertex(_), ExportTarget::Null) => {}
@@ -115,7 +115,7 @@ impl Source<'_> {
         Some(b.extract(both, half))
     }
 
-    fn vector(&mut self, t: &mut Translator, output: Output, form: ColorExport) -> Result<()> {
+    fn vector(&self, t: &mut Translator, output: Output, form: ColorExport) -> Result<()> {
         if !self.export.compressed && matches!(form, ColorExport::Unorm16 | ColorExport::Snorm16) {
             return Err(Error::invalid("the entry state says that this export is compressed, and it is not"));
         }
