@@ -154,13 +154,15 @@ fn optimize(code: Code, request: &Request, subject: &Subject) -> Result<(Code, M
     let is_compute = code.interface.model == ExecutionModel::GLCompute;
     let is_one_wave = is_compute && code.interface.threads() <= code.interface.wave_size;
     let code = phase!("order lanes", subject, code.with_barriers(Rule::LdsExchanges))?;
-    let for_one_lane = if request.options.force_whole_waves && is_compute { None } else { code.for_one_lane(subject)? };
-    let (code, mapping) = match for_one_lane {
-        Some(code) => (code, Mapping::LaneToInvocation),
-        None => {
-            let mapping = if is_compute { Mapping::WaveToSubgroup } else { Mapping::SubgroupToPartialWave };
-            (phase!("simplify", subject, code.through(passes::simplify))?, mapping)
-        }
+    let may_separate = !(request.options.force_whole_waves && is_compute);
+    let attempt = |code: &Code| if may_separate { code.for_one_lane(subject) } else { Ok(None) };
+    let (code, mapping) = if let Some(code) = attempt(&code)? {
+        (code, Mapping::LaneToInvocation)
+    } else {
+        // Stale values that only circle in a loop can spoil the proof, and are gone now.
+        let code = phase!("simplify", subject, code.through(passes::simplify))?;
+        let together = if is_compute { Mapping::WaveToSubgroup } else { Mapping::SubgroupToPartialWave };
+        attempt(&code)?.map_or((code, together), |code| (code, Mapping::LaneToInvocation))
     };
     let code = match mapping {
         Mapping::WaveToSubgroup => phase!("order lanes", subject, code.with_barriers(Rule::All))?,

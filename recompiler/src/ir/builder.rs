@@ -1,8 +1,9 @@
 //! Appends nodes, folding constants and reusing equal values as it goes.
 
-use std::hash::BuildHasher as _;
+use std::hash::{BuildHasher as _, Hash as _, Hasher as _};
 use std::ops::Deref;
 
+use foldhash::HashMapExt as _;
 use foldhash::fast::FixedState;
 use smallvec::SmallVec;
 use spirv::{BuiltIn, Decoration, StorageClass};
@@ -22,7 +23,7 @@ pub struct Builder {
     pub offset: u32,
     function: Function,
     known: Vec<[Value; 2]>,
-    globals: foldhash::HashMap<(Op, Type, SmallVec<[Value; 4]>), Value>,
+    globals: foldhash::HashMap<(Op, Type), Value>,
     scope_of_node: Vec<u32>,
     scope_is_open: Vec<bool>,
     scopes: Vec<u32>,
@@ -44,7 +45,7 @@ impl Builder {
             offset: 0,
             function: Function { nodes: Vec::with_capacity(nodes), arguments: Vec::with_capacity(2 * nodes) },
             known: vec![[Value::FALSE; 2]; nodes.next_power_of_two().clamp(64, KNOWN_SLOTS)],
-            globals: foldhash::HashMap::default(),
+            globals: foldhash::HashMap::with_capacity(128),
             scope_of_node: Vec::with_capacity(nodes),
             scope_is_open: vec![true],
             scopes: vec![0],
@@ -104,26 +105,35 @@ impl Builder {
         let Function { nodes, arguments } = &mut self.function;
         let (first_argument, argument_count) = (arguments.len() as u32, args.len() as u32);
         nodes.push(Node { op, ty, offset: self.offset, first_argument, argument_count });
-        arguments.extend_from_slice(args);
+        arguments.extend(args.iter().copied());
         self.scope_of_node.push(if op.is_global() { 0 } else { self.scopes.last().copied().unwrap_or(0) });
         Value(nodes.len() as u32 - 1)
     }
 
     fn global(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
-        let key = (op, ty, SmallVec::from_slice(args));
-        if let Some(&value) = self.globals.get(&key) {
+        if !args.is_empty() {
+            return self.numbered(op, ty, args);
+        }
+        if let Some(&value) = self.globals.get(&(op, ty)) {
             return value;
         }
         let value = self.append(op, ty, args);
-        self.globals.insert(key, value);
+        self.globals.insert((op, ty), value);
         value
     }
 
     fn numbered(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
-        let slot = FixedState::default().hash_one((op, ty, args)) as usize & (self.known.len() - 1);
+        let mut hasher = FixedState::default().build_hasher();
+        (op, ty).hash(&mut hasher);
+        args.iter().for_each(|arg| arg.hash(&mut hasher));
+        let slot = hasher.finish() as usize & (self.known.len() - 1);
         let known = self.known[slot];
         for value in known {
-            if self.op(value) == op && self.ty(value) == ty && self.args(value) == args && self.is_visible(value) {
+            if self.ty(value) == ty
+                && self.args(value).iter().eq(args)
+                && self.op(value) == op
+                && self.is_visible(value)
+            {
                 return value;
             }
         }

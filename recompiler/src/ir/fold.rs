@@ -29,12 +29,20 @@ impl Builder {
             (Op::Lanes(op), &[a, ..]) => match (op, self.bits(a)) {
                 (LaneOp::Ballot(_), Some(bit)) => Some(self.constant(ty, bit * ONES)),
                 (_, Some(_)) => Some(a),
+                // A quad is only launched for a pixel that is not a helper.
+                (LaneOp::QuadAny, _) if self.is_not_helper(a) => Some(Value::TRUE),
                 (LaneOp::QuadAny, _) if self.op(a) == Op::Lanes(op) => Some(a),
                 _ => None,
             },
             (Op::Place(place), _) if self.interface.model == spirv::ExecutionModel::GLCompute => self.fold_place(place),
             _ => None,
         }
+    }
+
+    fn is_not_helper(&self, bit: Value) -> bool {
+        let pointer = self.matches(bit, S::LogicalNot).and_then(|[helper]| self.matches(helper, S::Load));
+        let Some(Op::Variable(index)) = pointer.map(|[pointer]| self.op(pointer)) else { return false };
+        self.interface.variables[index as usize].built_in() == Some(spirv::BuiltIn::HelperInvocation)
     }
 
     fn fold_sign(&mut self, code: Code, ty: Type, a: Value) -> Option<Value> {
@@ -89,6 +97,17 @@ impl Builder {
             Op::Composite if self.ty(a) == Type::U32X2 && ty.is_scalar() => {
                 let bits = self.bits(self.args(a)[0])? | self.bits(self.args(a)[1])? << 32;
                 Some(self.constant(ty, bits))
+            }
+            // One cast of a loaded vector is shorter than one for each element.
+            Op::Pure(Code::Core(S::CompositeExtract)) if ty == Type::F32 => {
+                let &[vector, index] = self.args(a) else { return None };
+                let floats = match (self.op(vector), self.ty(vector)) {
+                    (Op::Read(..) | Op::Pure(Code::Core(S::Load)), Type::U32X4) => Type::F32X4,
+                    (Op::Read(..) | Op::Pure(Code::Core(S::Load)), Type::U32X2) => Type::F32X2,
+                    _ => return None,
+                };
+                let floats = self.bitcast(vector, floats);
+                Some(self.pure(S::CompositeExtract, ty, &[floats, index]))
             }
             _ => {
                 let [inner] = self.matches(a, S::Bitcast)?;

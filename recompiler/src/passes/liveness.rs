@@ -26,7 +26,7 @@ impl Liveness {
         let size = function.size();
         let mut this = Self {
             is_live: vec![false; size],
-            live: Vec::new(),
+            live: Vec::with_capacity(size),
             opener: Vec::with_capacity(size),
             closer: vec![TOP; size],
         };
@@ -55,11 +55,12 @@ impl Liveness {
         this.is_live[..2].fill(true);
         while let Some(value) = waiting.pop() {
             if !std::mem::replace(&mut this.is_live[value.index()], true) {
-                let needs = function.args(value).iter().copied().chain([this.opener(value), this.closer(value)]);
-                waiting.extend(needs.filter(|&needed| !this.is_live(needed)));
+                for needs in [function.args(value), &[this.opener(value), this.closer(value)]] {
+                    needs.iter().filter(|&&needed| !this.is_live(needed)).for_each(|&needed| waiting.push(needed));
+                }
             }
         }
-        this.live = function.values().filter(|&value| this.is_live(value)).collect();
+        this.live.extend(function.values().filter(|value| this.is_live[value.index()]));
         this
     }
 

@@ -13,7 +13,7 @@ pub struct Rewriter<'a> {
     pub b: Builder,
     pub old: &'a Function,
     pub liveness: &'a Liveness,
-    /// Whether a `Loop` keeps its argument, which only the first simplification needs.
+    /// Whether a `Loop` keeps its argument, which is of use only while lanes still vote.
     pub keeps_loop_hints: bool,
     new_for_old: Vec<Value>,
     /// The old and new parameters of each open loop.

@@ -204,7 +204,7 @@ impl Writer {
         for &(mode, operand) in &interface.modes {
             put(&mut words, S::ExecutionMode, &[MAIN, mode as u32].into_iter().chain(operand).collect::<Vec<_>>());
         }
-        words.extend([self.decorations, self.globals, self.code].into_iter().flatten());
+        [self.decorations, self.globals, self.code].iter().for_each(|section| words.extend_from_slice(section));
         words
     }
 }

@@ -5,6 +5,7 @@
 
 #![expect(clippy::unwrap_used, reason = "a test fails by panicking")]
 
+mod fuzz;
 mod model;
 mod programs;
 
@@ -39,11 +40,14 @@ fn check(runner: &Runner, name: &str, body: &str, wave: WaveSize, threads: usize
     whole
 }
 
-/// Checks some random programs, and gives the seeds of those that needed whole waves.
-fn check_random(runner: &Runner, count: u64, wildness: u32) -> Vec<u64> {
+fn seeds(count: u64) -> std::ops::Range<u64> {
     let chosen = std::env::var("LANES_SEEDS").ok();
     let range = chosen.as_ref().and_then(|text| text.split_once(".."));
-    let seeds = range.map_or(0..count, |(first, end)| first.parse().unwrap()..end.parse().unwrap());
+    range.map_or(0..count, |(first, end)| first.parse().unwrap()..end.parse().unwrap())
+}
+
+/// Checks some random programs, and gives the seeds of those that needed whole waves.
+fn check_random(runner: &Runner, count: u64, wildness: u32) -> Vec<u64> {
     let needs_whole_waves = |&seed: &u64| {
         let wave = WAVES[seed as usize % 2];
         let lanes = wave.lanes() as usize;
@@ -51,7 +55,7 @@ fn check_random(runner: &Runner, count: u64, wildness: u32) -> Vec<u64> {
         let body = programs::random(seed, lanes, wildness, wildness > 0 && threads.is_multiple_of(lanes));
         check(runner, &format!("seed {seed}"), &body, wave, threads)
     };
-    seeds.filter(needs_whole_waves).collect()
+    seeds(count).filter(needs_whole_waves).collect()
 }
 
 #[test]

@@ -47,6 +47,8 @@ pub struct Demand<'a> {
     pub exists: Formula,
     /// Steps that the proof may still spend on comparing values.
     pub fuel: usize,
+    /// For each level of the current comparison, the value at which it must stop.
+    pub walk: Vec<Value>,
     demand: Vec<Formula>,
 }
 
@@ -64,6 +66,7 @@ impl<'a> Demand<'a> {
             conditions,
             edited: function.clone(),
             loops: HashMap::default(),
+            walk: Vec::new(),
             fuel: 64 * liveness.values().len() + (1 << 16),
             demand: vec![Formula::FALSE; function.size()],
         };
@@ -201,6 +204,11 @@ impl<'a> Demand<'a> {
         let is_logic = function.ty(value) == Type::BOOL && !self.conditions.is_opaque(value);
         match (op, op.core()) {
             (Op::If, _) => self.pass_on(value, 0, path.lane),
+            (Op::Loop, _) if self.setting.uniformity.is_some() && !args.is_empty() => {
+                let entered = self.conditions.first_equal(args[0]);
+                self.edited.set_argument(value, 0, entered);
+                self.need(entered, path.lane);
+            }
             (Op::Loop, _) => {}
             (Op::EndLoop, _) => self.end_loop(value, path)?,
             (Op::Param, _) => self.consume(value, 0, when)?,

@@ -12,7 +12,7 @@ const MAX_HEIGHT: u16 = 384;
 /// The most steps of one operation.
 const MAX_STEPS: usize = 4096;
 /// The steps that a function is granted for each of its nodes, and at least.
-const STEPS_PER_NODE: usize = 64;
+const STEPS_PER_NODE: usize = 32;
 const LEAST_STEPS: usize = 1 << 17;
 
 /// A handle to a formula.

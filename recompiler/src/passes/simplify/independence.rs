@@ -10,6 +10,9 @@ use super::demand::{Demand, Entangled, Path, Turns};
 use super::formula::{Atom, Formula, Without};
 use crate::ir::{LaneOp, Meeting, Op, Space, Type, TypeKind, Value};
 
+/// Bounds the recursion of a walk from a value to an earlier one. It goes one level down for each bracket.
+const MAX_WALK_DEPTH: usize = 320;
+
 fn ensure(holds: bool, at: Value) -> Result<(), Entangled> {
     if holds { Ok(()) } else { Err(Entangled(at)) }
 }
@@ -181,8 +184,20 @@ impl Demand<'_> {
 
     /// An earlier value with the same bits as `value`, where `given` holds.
     fn step(&mut self, value: Value, given: Formula) -> Option<Value> {
-        let Setting { function, liveness, .. } = self.setting;
         self.fuel = self.fuel.checked_sub(1)?;
+        // A parameter that is being followed around its loop is where the walk ends.
+        if self.walk.len() == MAX_WALK_DEPTH || self.walk.last().is_some_and(|&floor| value <= floor) {
+            return None;
+        }
+        let outer = self.walk.last().copied().unwrap_or(Value::FALSE);
+        self.walk.push(if self.setting.function.op(value) == Op::Param { value } else { outer });
+        let earlier = self.step_within_limits(value, given);
+        self.walk.pop();
+        earlier
+    }
+
+    fn step_within_limits(&mut self, value: Value, given: Formula) -> Option<Value> {
+        let Setting { function, liveness, .. } = self.setting;
         let (op, args) = (function.op(value), function.args(value));
         let (condition, a, b) = match op {
             _ if op == Op::Exit || op.core() == Some(S::Bitcast) => return Some(args[0]),

@@ -50,10 +50,9 @@ pub fn simplify(function: &Function, liveness: &Liveness, interface: &Interface)
     let uniformity = has_votes.then(|| Uniformity::of(function, liveness, interface));
     let demand =
         Demand::of(Setting { function, liveness, uniformity: uniformity.as_ref(), won_votes: None }, interface).ok()?;
-    Some(
-        Rewriter::new(&demand.edited, liveness, interface.clone())
-            .run(|rewriter, value| stand_in(&demand, rewriter, value)),
-    )
+    let mut rewriter = Rewriter::new(&demand.edited, liveness, interface.clone());
+    rewriter.keeps_loop_hints = has_votes;
+    Some(rewriter.run(|rewriter, value| stand_in(&demand, rewriter, value)))
 }
 
 /// Any value of the right type, if `value` matters to no lane.
