@@ -10,7 +10,10 @@ use rdna_recompiler::decode;
 use rdna_recompiler::request::Request;
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let requests = std::env::args().skip(1).map(Request::load).collect::<Result<Vec<_>, _>>()?;
+    let mut requests = std::env::args().skip(1).map(Request::load).collect::<Result<Vec<_>, _>>()?;
+    requests.retain(|request| {
+        rdna_recompiler::compile(request).inspect_err(|error| eprintln!("left out: {error}")).is_ok()
+    });
     if requests.is_empty() {
         return Err("name some saved requests".into());
     }

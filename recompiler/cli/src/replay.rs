@@ -27,6 +27,7 @@ pub fn run(inputs: &[Input], options: &Compiling, output: Option<&Path>, out: &m
 
     let mut results = Results { overrides: options.overrides(), ..Results::default() };
     let mut uses = HashMap::new();
+    let mut complaints = Vec::new();
     end_frame();
     for input in inputs.iter().filter(|input| !is_trace(input)) {
         // Requests from several folders may share a name, and must not share a module's file.
@@ -38,23 +39,26 @@ pub fn run(inputs: &[Input], options: &Compiling, output: Option<&Path>, out: &m
         match compile(&name, &input.path, options, output.or(spv.as_deref())) {
             Ok(compiled) => results.shaders.push(compiled),
             Err(error) => {
-                complain(&format!("{}: {error:#}", input.path.display()));
+                complaints.push(format!("{}: {error:#}", input.path.display()));
                 results.failures.push(Failure { name, error: format!("{error:#}") });
             }
         }
         end_frame();
     }
-    let traced = trace.finish();
+    complaints.extend(trace.finish().err().map(|error| format!("{error:#}")));
 
     if options.json {
         writeln!(out, "{}", serde_json::to_string_pretty(&results)?)?;
     } else {
         results.write_table(out)?;
     }
-    traced?;
-    let failures = results.failures.len();
-    ensure!(failures == 0, "{failures} of {} requests failed", failures + results.shaders.len());
-    Ok(())
+    // After the results, where a long table does not hide them.
+    let Some(last) = complaints.pop() else {
+        return Ok(());
+    };
+    out.flush()?;
+    complaints.iter().for_each(|complaint| complain(complaint));
+    Err(anyhow!(last))
 }
 
 fn compile(name: &str, path: &Path, options: &Compiling, output: Option<&Path>) -> Result<Compiled> {
