@@ -1,6 +1,6 @@
 //! Runs many instructions in one pipeline, each on every case, and compares with the model.
 
-use crate::cases;
+use crate::cases::{self, Kind};
 use crate::forms::Form;
 use opcode_model::{Case, Mode, Step, rejected};
 use rdna_recompiler::decode::{self, Flags, Type};
@@ -119,6 +119,13 @@ pub fn assert_none(failures: &[String]) {
     assert!(failures.is_empty(), "{} disagreements:\n{}", failures.len(), failures.join("\n"));
 }
 
+/// Only a device that declares `DenormPreserve` must, and recent lavapipe does not. There, f64 is tested with flushing.
+fn keeps_double_denormals(runner: &Runner) -> bool {
+    let body = format!("v_add_f64 v[24:25], v[16:17], v[18:19]\n{}", store(24, 0));
+    let sum = || run(runner, Mode::KERNEL, false, &body, &[[1, 0, 2, 0, 0, 0, 0, 0]; 64], 1).expect("runs")[0];
+    runner.target.f64.denorm_preserve || sum() != 0
+}
+
 /// Checks each form on the cases that suit its sources.
 pub fn check(runner: &Runner, mode: Mode, forms: impl IntoIterator<Item = Form>) {
     let mut groups = BTreeMap::<_, Vec<Form>>::new();
@@ -129,6 +136,8 @@ pub fn check(runner: &Runner, mode: Mode, forms: impl IntoIterator<Item = Form>)
     let mut failures = Vec::new();
     for ((_, kinds), forms) in groups {
         let cases = cases::mixed(kinds);
+        let loses_denormals = kinds[0] == Kind::Double && !keeps_double_denormals(runner);
+        let mode = if loses_denormals { mode.with(mode.float_mode & 0x3f) } else { mode };
         failures.extend(forms.chunks(FORMS_PER_PIPELINE).flat_map(|forms| disagreements(runner, mode, forms, &cases)));
     }
     assert_none(&failures);

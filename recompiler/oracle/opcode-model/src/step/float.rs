@@ -50,6 +50,7 @@ impl Step<'_> {
     }
 
     fn rounded_to(&self, format: Format, round: Round, x: f64) -> f64 {
+        let x = if self.host.flushes_early && format != Format::Half { format.flush(x) } else { x };
         let rounded = match format.round(x, round) {
             huge if huge.is_infinite() && x.is_finite() && format == Format::Half && self.mode.fp16_overflow => {
                 format.greatest().copysign(x)
@@ -66,6 +67,9 @@ impl Step<'_> {
     /// Applies the output modifiers to a result that needs no rounding.
     fn finish(&self, mut x: f64) -> Outcome {
         let (format, modifiers) = (self.format(), self.instruction.modifiers);
+        if self.host.flushes_early && format != Format::Half && x.abs() == format.least_normal() {
+            x = 0f64.copysign(x);
+        }
         if modifiers.omod != OutputScale::None && !self.mode.ieee && self.mode.field(format, 4) & 2 == 0 {
             x = propagate(&[x], format.flush(self.rounded(x * [1.0, 2.0, 4.0, 0.5][modifiers.omod as usize])) + 0.0);
         }
@@ -200,7 +204,14 @@ fn exact(step: &Step) -> Option<Outcome> {
     let opcode = step.instruction.opcode;
     let (format, [a, b, c]) = (step.format(), step.operands());
     let (min, max) = (|x, y| step.extreme(x, y, false), |x, y| step.extreme(x, y, true));
-    let unordered_zeros = |x| Some(loosen(step.finish(x), |it| it.any_zero = format != Format::Half));
+    let unordered_zeros = |x: f64| {
+        // A device that takes denormals for zeros may still give one of them back.
+        let is_tiny = format == Format::Single && format.flush(x) == 0.0 && step.host.denormals == Some(0);
+        Some(loosen(step.finish(x), |it| {
+            it.any_zero = format != Format::Half;
+            it.tolerance = if is_tiny { 4.0 * format.least_normal() } else { it.tolerance };
+        }))
+    };
     let unary = |apply: fn(f64) -> f64| propagate(&[a], apply(step.float(0)));
     let result = match opcode {
         VMinF16 | VMinF32 | VMinF64 | VPkMinF16 => return unordered_zeros(min(a, b)),
@@ -237,7 +248,7 @@ fn exact(step: &Step) -> Option<Outcome> {
                 _ => 2.0 * [x, y, z][face / 2],
             };
             let outcome = step.finish(step.rounded(coordinate));
-            if [x, y, z].iter().all(|&size| format.flush(size) == 0.0) && opcode != VCubeidF32 {
+            if [x, y, z].iter().all(|&size| format.flush(size) == 0.0 || size.is_nan()) && opcode != VCubeidF32 {
                 // A device may compare denormals and yet flush them. A direction that short has no use anyway.
                 return Some(loosen(outcome, |it| (it.tolerance, it.any_zero) = (8.0 * format.least_normal(), true)));
             }

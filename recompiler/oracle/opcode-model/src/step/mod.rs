@@ -22,6 +22,8 @@ struct Host {
     denormals: Option<u8>,
     /// `Fma` rounds its product.
     unfused: bool,
+    /// A result that would round up to the least normal number is flushed.
+    flushes_early: bool,
 }
 
 /// How far a float result may be from the model's.
@@ -85,7 +87,14 @@ impl<'a> Step<'a> {
     /// Whether a device may give this destination and flag.
     pub fn accepts(self, value: u128, flag: bool) -> bool {
         let hosts = [None, Some(0), Some(3), Some(1), Some(2)].into_iter();
-        let mut hosts = hosts.flat_map(|denormals| [false, true].map(|unfused| Host { denormals, unfused }));
+        let mut hosts = hosts.flat_map(|denormals| {
+            let flushes = denormals == Some(0);
+            [(false, false), (true, false), (false, flushes)].map(|(unfused, flushes_early)| Host {
+                denormals,
+                unfused,
+                flushes_early,
+            })
+        });
         hosts.any(|host| {
             let Some(expected) = Self { host, ..self }.outcome() else { return false };
             expected.flag.unwrap_or(self.flag()) == flag
