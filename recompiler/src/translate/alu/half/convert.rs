@@ -102,7 +102,7 @@ helper!(NARROW(U32) -> U32 = |rules, [bits]| {
         half = flushed(half);
     }
     let nan = if rules.detail() == Payload::Kept as u32 { size.field(13, 9, false) | sign } else { size.constant(0) };
-    size.gt(F32_INFINITY).pick(nan | (INFINITY | QUIET), half)
+    bits.cast(F32).is_nan().pick(nan | (INFINITY | QUIET), half)
 });
 
 /// Rounds the magnitude of an f32 that is not a NaN.

@@ -28,8 +28,9 @@ fn compute<'a>(rules: Rules, halves @ [a, b, c]: [Term<'a>; 3], count: usize) ->
     let opcode = rules.opcode();
     let (min, max) = (|x, y| call(rules, VMinF16, &[x, y]), |x, y| call(rules, VMaxF16, &[x, y]));
     // The first NaN source, or else `otherwise`, made quiet.
-    let first_nan = |otherwise: Term<'a>| {
-        halves[..count].iter().rev().fold(otherwise, |later, &half| is_nan(half).pick(half, later)) & 0xffff | QUIET
+    let first_nan = |wide: [Term<'a>; 3], otherwise: Term<'a>| {
+        (0..count).rev().fold(otherwise, |later, index| wide[index].is_nan().pick(halves[index], later)) & 0xffff
+            | QUIET
     };
     match opcode {
         VMinF16 | VMaxF16 => extreme(rules, opcode == VMaxF16, [a, b].map(|half| read(half, rules))),
@@ -40,12 +41,15 @@ fn compute<'a>(rules: Rules, halves @ [a, b, c]: [Term<'a>; 3], count: usize) ->
             (is_nan(a) | is_nan(b) | is_nan(c)).pick(min(min(a, b), c), middle)
         }
         VPkAddF16 | VPkMulF16 | VPkFmaF16 => {
-            let result = in_single(rules, halves.map(|half| widen(half, rules, Payload::Unused)));
-            result.is_nan().pick(first_nan(a.constant(INVALID)), narrow(result, rules, Payload::Unused))
+            let wide = halves.map(|half| widen(half, rules, Payload::Unused));
+            let result = in_single(rules, wide);
+            result.is_nan().pick(first_nan(wide, a.constant(INVALID)), narrow(result, rules, Payload::Unused))
         }
         VRcpF16 | VSqrtF16 | VRsqF16 | VLogF16 | VExpF16 | VFractF16 | VSinF16 | VCosF16 => {
-            let result = in_single(rules, [widen(a, rules, Payload::Unused); 3]);
-            is_nan(a).pick(first_nan(a), narrow(result.is_nan().pick(F32_INVALID, result.bits()), rules, Payload::Kept))
+            let wide = [widen(a, rules, Payload::Unused); 3];
+            let result = in_single(rules, wide);
+            let half = narrow(result.is_nan().pick(F32_INVALID, result.bits()), rules, Payload::Kept);
+            wide[0].is_nan().pick(first_nan(wide, a), half)
         }
         VDivFixupF16 => {
             let wide @ [_, denominator, numerator] = halves.map(|half| widen(half, rules, Payload::Kept));
