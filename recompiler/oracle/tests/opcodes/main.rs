@@ -2,6 +2,7 @@
 
 mod cases;
 mod coverage;
+mod division;
 mod forms;
 mod halves;
 mod harness;

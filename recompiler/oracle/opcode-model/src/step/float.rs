@@ -67,7 +67,8 @@ impl Step<'_> {
     /// Applies the output modifiers to a result that needs no rounding.
     fn finish(&self, mut x: f64) -> Outcome {
         let (format, modifiers) = (self.format(), self.instruction.modifiers);
-        if self.host.flushes_early && format != Format::Half && x.abs() == format.least_normal() {
+        // `mul_add` has rounded already, so only the result can show that it was too small.
+        if self.host.flushes_early && !self.host.unfused && format != Format::Half && x.abs() == format.least_normal() {
             x = 0f64.copysign(x);
         }
         if modifiers.omod != OutputScale::None && !self.mode.ieee && self.mode.field(format, 4) & 2 == 0 {

@@ -87,14 +87,12 @@ impl<'a> Step<'a> {
     /// Whether a device may give this destination and flag.
     pub fn accepts(self, value: u128, flag: bool) -> bool {
         let hosts = [None, Some(0), Some(3), Some(1), Some(2)].into_iter();
-        let mut hosts = hosts.flat_map(|denormals| {
-            let flushes = denormals == Some(0);
-            [(false, false), (true, false), (false, flushes)].map(|(unfused, flushes_early)| Host {
-                denormals,
-                unfused,
-                flushes_early,
-            })
-        });
+        let mut hosts =
+            hosts.flat_map(|denormals| {
+                let flushes = denormals == Some(0);
+                [(false, false), (true, false), (false, flushes), (true, flushes)]
+                    .map(|(unfused, flushes_early)| Host { denormals, unfused, flushes_early })
+            });
         hosts.any(|host| {
             let Some(expected) = Self { host, ..self }.outcome() else { return false };
             expected.flag.unwrap_or(self.flag()) == flag
