@@ -1,33 +1,24 @@
 //! The eight words that describe an image, a "T#".
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Format, Swizzle, canonical_address, field};
+use super::{Format, ImageType, Swizzle, canonical_address, field};
 
-/// The shape of an image, or the shape that an instruction takes it to have.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum ImageType {
-    /// A row.
-    D1,
-    /// A rectangle.
-    D2,
-    /// A volume.
-    D3,
-    /// One or more cubes, six layers each.
-    Cube,
-    /// Layers of rows.
-    D1Array,
-    /// Layers of rectangles.
-    D2Array,
-    /// A rectangle with several samples in a texel.
-    D2Msaa,
-    /// Layers of those.
-    D2MsaaArray,
+impl Serialize for ImageType {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        (*self as u32).serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for ImageType {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        u32::deserialize(deserializer).map(Self::from_bits)
+    }
 }
 
 impl ImageType {
-    /// The type with this number in an instruction's `DIM` field, or in the low three bits of a descriptor's `TYPE`.
-    pub const fn from_bits(bits: u32) -> Self {
+    /// The type with this number in the low three bits of a descriptor's `TYPE`.
+    const fn from_bits(bits: u32) -> Self {
         use ImageType::{Cube, D1, D1Array, D2, D2Array, D2Msaa, D2MsaaArray, D3};
         [D1, D2, D3, Cube, D1Array, D2Array, D2Msaa, D2MsaaArray][bits as usize & 7]
     }

@@ -16,12 +16,13 @@ mod plan;
 mod sampler_descriptor;
 mod track;
 
+pub use crate::decode::Dim as ImageType;
 pub use bindings::{Binding, Bindings, Bound, DataWord};
 pub use buffer_descriptor::{BufferDescriptor, RangeCheck};
 pub use evaluate::{Dispatch, GuestMemory, PlanError, Problem};
 pub use format::{Format, Layout, Number, Source, Swizzle};
 pub use found::{BufferRange, ImageView, Resources, Sampler};
-pub use image_descriptor::{ImageDescriptor, ImageType};
+pub use image_descriptor::ImageDescriptor;
 pub use plan::ResourcePlan;
 pub use sampler_descriptor::{Border, Filter, SamplerDescriptor, Wrap};
 

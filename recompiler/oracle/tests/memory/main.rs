@@ -11,3 +11,4 @@ mod lds;
 mod pointers;
 mod sampling;
 mod stages;
+mod validity;

@@ -153,7 +153,7 @@ impl Tracker {
             _ if compares => ImageAccess::Compared,
             _ => ImageAccess::Sampled,
         };
-        let view_type = match ImageType::from_bits(fields.dim as u32) {
+        let view_type = match fields.dim {
             ImageType::Cube if sampler.is_none() => ImageType::D2Array,
             other => other,
         };
