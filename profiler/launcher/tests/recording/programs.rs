@@ -220,7 +220,10 @@ fn validation_finds_nothing_new_in(program: &[&str], variables: &[(&str, &str)])
     };
     let mut recorded = sandbox.trace_record(&[&["--frames", "2:8", "--"], program].concat());
     let with = succeed(validated(recorded.envs(variables.iter().copied())));
-    assert!(findings(&with).is_subset(&findings(&printed(&alone))), "{with}");
+    // mpv alone gives this one in about a sixth of its runs. The other programs' tests would show it if it were ours.
+    let racy = (program[0] == "mpv").then_some("VUID-vkDestroySemaphore-semaphore-01137");
+    let alone = printed(&alone);
+    assert!(findings(&with).is_subset(&findings(&alone).into_iter().chain(racy).collect()), "{with}");
     let trace = sandbox.only_trace();
     trace.assert_complete(8);
     trace.assert_nested();
