@@ -35,6 +35,7 @@ has_package() {
         glslang-tools) has_command glslangValidator ;;
         spirv-tools) has_command spirv-val ;;
         llvm-19) has_command llvm-mc-19 ;;
+        glmark2-x11) has_command glmark2 ;;
         xvfb) has_command xvfb-run ;;
         *) has_command "$1" ;;
     esac
