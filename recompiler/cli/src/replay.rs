@@ -47,16 +47,16 @@ pub fn run(inputs: &[Input], options: &Compiling, output: Option<&Path>, out: &m
     }
     complaints.extend(trace.finish().err().map(|error| format!("{error:#}")));
 
-    if options.json {
-        writeln!(out, "{}", serde_json::to_string_pretty(&results)?)?;
+    let written = if options.json {
+        writeln!(out, "{}", serde_json::to_string_pretty(&results)?)
     } else {
-        results.write_table(out)?;
-    }
+        results.write_table(out)
+    };
+    let written = written.and_then(|()| out.flush());
     // After the results, where a long table does not hide them.
     let Some(last) = complaints.pop() else {
-        return Ok(());
+        return Ok(written?);
     };
-    out.flush()?;
     complaints.iter().for_each(|complaint| complain(complaint));
     Err(anyhow!(last))
 }
