@@ -8,6 +8,7 @@ mod halves;
 mod harness;
 mod modes;
 mod modules;
+mod registers;
 
 use forms::Form;
 use harness::{check, runner};

@@ -98,11 +98,3 @@ fn a_mode_that_cannot_be_met_is_refused() {
         );
     }
 }
-
-#[test]
-fn a_swap_writes_both_registers() {
-    let cases = singles();
-    let body = format!("v_swap_b32 v16, v18\n{}{}", store(16, 0), store(18, 1));
-    let output = run(&runner(), Mode::GRAPHICS, false, &body, &cases, 2).expect("runs");
-    assert!(cases.iter().zip(output.chunks(2)).all(|(case, row)| row == [case[2], case[0]]));
-}

@@ -118,7 +118,7 @@ fn read_source(t: &mut Translator, instruction: &Instruction, index: usize, word
     };
     match (operand.constant(guest), guest.registers(32) as usize) {
         (Some(bits), 2) if ty == Type::U32 => {
-            [words[0], words[1]] = [t.b.u32(bits as u32), t.b.u32((bits >> 32) as u32)]
+            [words[0], words[1]] = [t.b.u32(bits as u32), t.b.u32((bits >> 32) as u32)];
         }
         (Some(bits), _) => words[0] = t.b.constant(ty, bits),
         (None, count @ 2..) if ty == Type::U32 => read_words(t, operand, &mut words[..count]),
