@@ -62,7 +62,8 @@ fn dead_and_repeated_work_costs_nothing() {
 
 #[test]
 fn modules_grow_no_faster_than_their_code() {
-    let shapes: [(&str, fn(usize) -> String); 4] = [
+    type Shape = fn(usize) -> String;
+    let shapes: [(&str, Shape); 4] = [
         ("early exits", |n| {
             repeated(n, |i| format!("v_add_nc_u32 v1, v1, v1; s_cmp_eq_u32 s4, {i}; s_cbranch_scc1 End")) + "End:"
         }),

@@ -147,7 +147,7 @@ impl Writer {
         let id = self.declare_anew(op, 0, &operands);
         match kind {
             TypeKind::Array { stride: stride @ Some(_), .. } => {
-                self.decorate(S::Decorate, &[id], (Decoration::ArrayStride, stride))
+                self.decorate(S::Decorate, &[id], (Decoration::ArrayStride, stride));
             }
             TypeKind::Struct { members, block } => {
                 if block {

@@ -111,7 +111,7 @@ impl Translator<'_> {
                     self.carrying(&mut pending, |this, carried| this.branch(condition, arms, carried))?;
                 }
                 Step::Loop(label, body) => {
-                    self.carrying(&mut pending, |this, carried| this.repeat(*label, body, carried))?
+                    self.carrying(&mut pending, |this, carried| this.repeat(*label, body, carried))?;
                 }
             }
         }

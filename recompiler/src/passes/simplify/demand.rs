@@ -139,7 +139,14 @@ impl<'a> Demand<'a> {
     pub fn need(&mut self, value: Value, when: Formula) {
         let known = self.demand[value.index()];
         if known != when && known != Formula::TRUE && !self.setting.function.op(value).is_global() {
-            let either = self.conditions.formulas.or(when, known);
+            // Left in, the conditions of every branch that uses a long-lived value would pile up.
+            let formulas = &mut self.conditions.formulas;
+            let either = if known == Formula::FALSE {
+                when
+            } else {
+                let [when, known] = [when, known].map(|it| formulas.without(it, Without::After(value)));
+                formulas.or(when, known)
+            };
             self.demand[value.index()] = if either == Formula::UNKNOWN { Formula::TRUE } else { either };
         }
     }
@@ -255,7 +262,7 @@ impl<'a> Demand<'a> {
             (Op::Lanes(LaneOp::Any), _) if self.is_proving() => self.pass_on(value, 0, when),
             (Op::Lanes(LaneOp::First), _) if self.is_proving() => self.replace_first(value, when)?,
             (Op::Lanes(_) | Op::Quad(_), _) => {
-                (0..args.len()).try_for_each(|index| self.consume(value, index, path.lane))?
+                (0..args.len()).try_for_each(|index| self.consume(value, index, path.lane))?;
             }
             _ => (0..args.len()).try_for_each(|index| self.consume(value, index, when))?,
         }
