@@ -140,6 +140,10 @@ pub struct EntryState {
     /// Each lane's scratch memory.
     #[serde(default)]
     pub scratch_bytes: u32,
+    /// In wave64, the first of the vector registers that both halves of the wave share, if `SHARED_VGPR_CNT` is not 0.
+    /// They follow the private ones.
+    #[serde(default)]
+    pub first_shared_vgpr: Option<u8>,
 }
 
 impl EntryState {
@@ -172,6 +176,15 @@ impl EntryState {
 
     fn of(stage: Stage, wave: WaveSize, user_sgprs: u8, vgprs: Vec<VectorInput>) -> Self {
         let float_mode = FloatMode::GRAPHICS;
-        Self { stage, wave, float_mode, user_sgprs, system_sgprs: Vec::new(), vgprs, scratch_bytes: 0 }
+        Self {
+            stage,
+            wave,
+            float_mode,
+            user_sgprs,
+            system_sgprs: Vec::new(),
+            vgprs,
+            scratch_bytes: 0,
+            first_shared_vgpr: None,
+        }
     }
 }

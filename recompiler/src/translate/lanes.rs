@@ -108,6 +108,14 @@ impl Translator<'_> {
         self.follow(offered, route)
     }
 
+    /// Which lanes a write to a shared register changes, and to what. The upper half of the wave writes last.
+    pub(super) fn share_between_halves(&mut self, when: Value, value: Value) -> [Value; 2] {
+        let [other_writes, other_value] = [when, value].map(|it| self.follow(it, Route::Fixed(xor(32))));
+        let (is_upper, other_is_idle) = (self.in_lanes(|lane| lane >= 32), self.b.not(other_writes));
+        let keeps_own = self.b.select(is_upper, when, other_is_idle);
+        [self.b.or(when, other_writes), self.b.select(keeps_own, value, other_value)]
+    }
+
     fn spill_slot(&self, register: Operand, instruction: &Instruction) -> Option<Slot> {
         let spill = slot_of(register).zip(constant_lane(instruction, self.lanes()))?;
         self.registers.spills.binary_search(&spill).ok().map(|index| FIRST_SPILL + index)

@@ -111,6 +111,9 @@ impl Translator<'_> {
         } else if let Some(slot) = slot_of(operand) {
             let is_float_vector = ty == Type::F32 && slot >= FIRST_VGPR;
             let value = if is_float_vector { value } else { self.b.bitcast(value, Type::U32) };
+            let first_shared = self.request.shader.entry.first_shared_vgpr.filter(|_| self.lanes() == 64);
+            let is_shared = first_shared.is_some_and(|first| slot >= FIRST_VGPR + usize::from(first));
+            let [when, value] = if is_shared { self.share_between_halves(when, value) } else { [when, value] };
             self.set_where(slot, when, value);
         } else if operand != Operand::Null {
             self.fail(Error::invalid("the destination is not a register"));

@@ -20,6 +20,8 @@ const FIRST_BINARY: usize = 232;
 
 const IS_ELF: usize = 0;
 const STAGE: usize = 4;
+const VGPRS: usize = LDS_BLOCKS - 16;
+const SHARED_VGPRS: usize = LDS_BLOCKS - 12;
 const LDS_BLOCKS: usize = 32;
 const PIXEL_INPUTS: usize = 40;
 const SCRATCH_BYTES_PER_WAVE: usize = 48;
@@ -135,6 +137,7 @@ impl Binary<'_> {
             }
         };
         entry.float_mode = float_mode(rsrc1);
+        entry.first_shared_vgpr = (self.word(SHARED_VGPRS) != 0).then(|| self.word(VGPRS).next_multiple_of(4) as u8);
         entry.scratch_bytes = self.word(SCRATCH_BYTES_PER_WAVE) / wave.lanes();
         let part = |start: usize| self.0[start..].get(..self.word(CODE_SIZE) as usize).context("the code is cut off");
         let code = if self.word(IS_ELF) == 0 {
