@@ -118,6 +118,15 @@ fn errors_give_the_offset_and_the_opcode() {
 }
 
 #[test]
+fn op_sel_is_ignored_only_where_it_cannot_pick_a_half() {
+    let from_llvm_15 = decode_at(&[0xd778_4902, 0x2000_0101], 0, 64).expect("it is real code");
+    assert_eq!(from_llvm_15.text(64).to_string(), "v_permlanex16_b32 v2, v1, s0, s0 op_sel:[1,0]");
+    let mut half = assemble("v_add_f16_e64 v0, v1, v2", 64).expect("it assembles");
+    half[0] |= 1 << 11;
+    assert_eq!(decode_at(&half, 0, 64).map_err(|error| error.problem), Err(Problem::Reserved));
+}
+
+#[test]
 fn labels_become_distances() {
     let text =
         "top: s_cbranch_execz end ; skip\n v_mov_b32 v0, 1000 // two words\n s_branch top\nend:\n .long 0xbf810000";

@@ -133,6 +133,12 @@ impl<const WRITE: bool> Wire<WRITE> {
             return;
         }
         let modifiers = &mut instruction.modifiers;
+        if matches!(opcode, Opcode::VPermlane16B32 | Opcode::VPermlanex16B32) {
+            // Where LLVM 15 sets one of these two bits, it sets all of that source's modifiers.
+            self.ignore(8, 7);
+            self.ignore(61, 3);
+            return self.byte(11, 2, &mut modifiers.op_sel);
+        }
         if opcode.has(Flags::CARRY_OUT) {
             self.sgpr(8, 7, &mut instruction.sdst);
         } else {
@@ -141,8 +147,10 @@ impl<const WRITE: bool> Wire<WRITE> {
         if opcode.has(Flags::HALVES) {
             let halves = u32::from(modifiers.op_sel);
             modifiers.op_sel = (self.bits(11, count, halves) | self.bits(14, 1, halves >> 3) << 3) as u8;
-        } else if matches!(opcode, Opcode::VPermlane16B32 | Opcode::VPermlanex16B32) {
-            self.byte(11, 2, &mut modifiers.op_sel);
+        }
+        // Without halves to pick, `op_sel` means nothing.
+        if info.dst.bits() != 16 && info.src[0].bits() != 16 {
+            self.ignore(11, 4);
         }
         self.flag(15, &mut modifiers.clamp);
         self.choice(59, 2, &mut modifiers.omod, &OutputScale::ALL);
