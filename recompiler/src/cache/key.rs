@@ -139,8 +139,9 @@ impl Hash for Key<'_> {
 }
 
 fn pack_buffer(shape: BufferShape) -> u128 {
-    let BufferShape { stride, range_check, format, swizzle, lead, size_alignment, aliased, scratch } = shape;
-    let small = u32::from_le_bytes([range_check as u8, size_alignment, aliased.into(), scratch.into()]);
+    let BufferShape { stride, range_check, format, swizzle, lead, size_alignment, aliased, uniform, scratch } = shape;
+    let kind = u8::from(scratch) | u8::from(uniform) << 1;
+    let small = u32::from_le_bytes([range_check as u8, size_alignment, aliased.into(), kind]);
     pack(swizzle, format.0, u32::from(stride) << 16 | u32::from(lead), small)
 }
 

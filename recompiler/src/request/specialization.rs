@@ -38,6 +38,8 @@ pub struct BufferShape {
     pub size_alignment: u8,
     /// Whether the shader may write its memory through another descriptor.
     pub aliased: bool,
+    /// Whether it can be a uniform buffer, which devices read faster.
+    pub uniform: bool,
     /// Whether it is the scratch descriptor, which gives each lane memory of its own.
     pub scratch: bool,
 }
@@ -52,6 +54,7 @@ impl Default for BufferShape {
             lead: 0,
             size_alignment: 16,
             aliased: false,
+            uniform: false,
             scratch: false,
         }
     }

@@ -63,6 +63,10 @@ pub struct Device {
     pub robust_images: bool,
     /// `minStorageBufferOffsetAlignment`.
     pub storage_buffer_alignment: u32,
+    /// `minUniformBufferOffsetAlignment`, or 0 to bind no guest buffer as a uniform buffer. It must be 0 if
+    /// `robustUniformBufferAccessSizeAlignment` is over 16.
+    #[serde(default)]
+    pub uniform_buffer_alignment: u32,
     /// `maxPerStageDescriptorStorageBuffers`.
     pub max_storage_buffers: u32,
     /// `maxComputeSharedMemorySize`.
@@ -119,6 +123,7 @@ impl Device {
             robust_buffers: true,
             robust_images: true,
             storage_buffer_alignment: 16,
+            uniform_buffer_alignment: 16,
             max_storage_buffers: 32,
             max_shared_bytes: 32 << 10,
             // R32_UINT and R32_SINT.

@@ -24,6 +24,8 @@ pub enum DataWord {
 pub enum Bound {
     /// A storage buffer.
     Buffer(u16),
+    /// A buffer that is bound as a uniform buffer.
+    UniformBuffer(u16),
     /// A sampled image, or an array of them.
     SampledImage(u16),
     /// A storage image, or an array of them.

@@ -23,7 +23,23 @@ impl Evaluator<'_> {
                 }
             }
         }
+        self.choose_uniform_buffers(uses, found);
         Ok(())
+    }
+
+    /// Small constant buffers that only scalar loads read, and that consist of whole, aligned vectors.
+    fn choose_uniform_buffers(&self, uses: &[BufferUse], found: &mut Resources) {
+        let alignment = u64::from(self.target.uniform_buffer_alignment);
+        let fits = |range: &BufferRange| {
+            range.address.checked_rem(alignment) == Some(0)
+                && range.bytes.is_multiple_of(16)
+                && range.bytes <= MAX_UNIFORM_BYTES.into()
+        };
+        let all = uses.iter().zip(&found.buffers).zip(&mut found.specialization.buffers);
+        let constant =
+            all.filter(|((used, range), _)| used.scalar && !used.watched && range.as_ref().is_some_and(fits));
+        let shapes = constant.filter_map(|(_, shape)| shape.as_mut()).filter(|shape| !shape.aliased);
+        shapes.take(MAX_UNIFORM_BUFFERS).for_each(|shape| shape.uniform = self.target.robust_buffers);
     }
 
     fn find_buffer(&mut self, used: &BufferUse) -> Result<Option<(BufferShape, Option<BufferRange>)>, Problem> {
@@ -66,6 +82,11 @@ impl Evaluator<'_> {
         )))
     }
 }
+
+/// What every device's uniform buffers hold.
+pub(crate) const MAX_UNIFORM_BYTES: u32 = 16 << 10;
+/// Every device binds 12 in a stage, and one may be needed for the words that push constants have no room for.
+const MAX_UNIFORM_BUFFERS: usize = 11;
 
 /// Modules send an access that fails the guest's range check to this offset, which lies past the end of every binding.
 pub(crate) const MAX_BINDING_BYTES: u64 = 0xffff_0000;

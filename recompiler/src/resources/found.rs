@@ -3,7 +3,7 @@
 use super::{DataWord, ImageDescriptor, ImageType, SamplerDescriptor, Swizzle};
 use crate::request::{EntryState, Specialization};
 
-/// The guest memory to bind as a storage buffer.
+/// The guest memory to bind as a buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BufferRange {
     /// Its guest address, aligned as the device needs.

@@ -26,7 +26,7 @@ pub use image_descriptor::ImageDescriptor;
 pub use plan::ResourcePlan;
 pub use sampler_descriptor::{Border, Filter, SamplerDescriptor, Wrap};
 
-pub(crate) use find_buffers::MAX_BINDING_BYTES;
+pub(crate) use find_buffers::{MAX_BINDING_BYTES, MAX_UNIFORM_BYTES};
 pub(crate) use find_images::{indexes_images, table_limit};
 pub(crate) use plan::ImageAccess;
 pub(crate) use track::{LdsElement, Tracking, track};

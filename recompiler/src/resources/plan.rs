@@ -95,7 +95,7 @@ pub(crate) struct BufferUse {
     pub site: Site,
     pub words: [NodeId; 4],
     pub written: bool,
-    /// Whether a load expects others to write it meanwhile.
+    /// Whether pointers or other waves may write it meanwhile.
     pub watched: bool,
     /// Whether an instruction takes the format from the descriptor.
     pub formatted: bool,

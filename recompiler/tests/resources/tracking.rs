@@ -141,3 +141,17 @@ fn addresses_and_sizes_do_not_change_the_request() {
         .map(|words| guest().evaluate("buffer_load_dword v1, off, s[0:3], 0", &words).unwrap().specialization);
     assert_eq!(shapes[0], shapes[1]);
 }
+
+#[test]
+fn only_a_constant_buffer_of_whole_vectors_becomes_a_uniform_buffer() {
+    let is_uniform = |bytes, then: &str| {
+        let code = format!("s_buffer_load_dword s8, s[0:3], 0\n{then}");
+        let found = guest().evaluate(&code, &[HEAP as u32, 0, bytes, 0x3101_6fac]).unwrap();
+        found.specialization.buffers[0].unwrap().uniform
+    };
+    assert_eq!([16, 16_384, 20, 16_400].map(|bytes| is_uniform(bytes, "")), [true, true, false, false]);
+    assert!(
+        !is_uniform(16, "buffer_store_dword v0, off, s[0:3], 0")
+            && !is_uniform(16, "global_store_dword v0, v0, s[0:1]")
+    );
+}

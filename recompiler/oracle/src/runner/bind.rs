@@ -71,11 +71,14 @@ impl<'a> Resident<'a> {
         for binding in &bindings.bindings {
             let missing = || format!("the module binds {:?}, which its plan did not find", binding.bound);
             let (kind, elements) = match binding.bound {
-                Bound::Buffer(index) => {
+                Bound::Buffer(index) | Bound::UniformBuffer(index) => {
                     let range = resources.buffers.get(usize::from(index)).copied().flatten().with_context(missing)?;
                     let offset = range.address.wrapping_sub(Memory::BASE);
                     let range = vk::DescriptorBufferInfo { buffer: self.arena.raw, offset, range: range.bytes };
-                    (Kind::STORAGE_BUFFER, vec![Descriptor::Buffer(range)])
+                    (
+                        if binding.bound == Bound::Buffer(index) { Kind::STORAGE_BUFFER } else { Kind::UNIFORM_BUFFER },
+                        vec![Descriptor::Buffer(range)],
+                    )
                 }
                 Bound::SampledImage(index) | Bound::StorageImage(index) => {
                     let views = resources.images.get(usize::from(index)).with_context(missing)?;

@@ -11,6 +11,7 @@ pub fn target_of(device: &Device) -> Target {
     let floats: vk::PhysicalDeviceFloatControlsProperties = device.more_properties();
     let subgroups: vk::PhysicalDeviceSubgroupProperties = device.more_properties();
     let robustness: vk::PhysicalDeviceRobustness2FeaturesEXT = device.features();
+    let robust_sizes: vk::PhysicalDeviceRobustness2PropertiesEXT = device.more_properties();
     let controls = |flags: [vk::Bool32; 5]| {
         let [denorm_preserve, denorm_flush, rounding_rte, rounding_rtz, signed_zero_inf_nan_preserve] =
             flags.map(|flag| flag != 0);
@@ -65,10 +66,14 @@ pub fn target_of(device: &Device) -> Target {
         robust_buffers: robustness.robust_buffer_access2 != 0,
         robust_images: robustness.robust_image_access2 != 0,
         storage_buffer_alignment: limits.min_storage_buffer_offset_alignment as u32,
+        uniform_buffer_alignment: if robust_sizes.robust_uniform_buffer_access_size_alignment <= 16 {
+            limits.min_uniform_buffer_offset_alignment as u32
+        } else {
+            0
+        },
         max_storage_buffers: limits.max_per_stage_descriptor_storage_buffers,
         max_shared_bytes: limits.max_compute_shared_memory_size,
         atomic_image_formats: atomic_formats.into_iter().filter(has_atomics).map(|it| it.as_raw() as u32).collect(),
-        ..request::Device::lavapipe()
     })
 }
 

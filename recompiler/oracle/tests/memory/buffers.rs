@@ -241,3 +241,21 @@ fn only_a_coherent_load_keeps_loads_of_a_constant_buffer_apart() {
     });
     assert_eq!(loads[0] + 1, loads[1]);
 }
+
+#[test]
+fn a_uniform_buffer_reads_the_same_at_any_offset() {
+    let mut kernel = Kernel::new();
+    let words = noise(16);
+    let buffer = kernel.memory.add_buffer(&words);
+    let mut code = "s_buffer_load_dwordx8 s[16:23], s[4:7], s8 offset:4
+        s_lshl_b32 s9, s8, 2
+        s_buffer_load_dwordx2 s[24:25], s[4:7], s9
+        s_buffer_load_dwordx8 s[28:35], s[4:7], 48\n"
+        .to_owned();
+    code.extend((16..26).chain(28..36).zip(20..).map(|(scalar, vector)| format!("v_mov_b32 v{vector}, s{scalar}\n")));
+    for first in [3, 10, 5000] {
+        let indices: Vec<u32> = (first + 1..first + 9).chain([4 * first, 4 * first + 1]).chain(12..20).collect();
+        let user_data = [&buffer.words()[..], &[4 * first]].concat();
+        kernel.check::<0, 18>(&code, &user_data, |_| [], |_| from_fn(|output| word_at(&words, indices[output])));
+    }
+}

@@ -13,8 +13,6 @@ pub(crate) enum LdsElement {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Habits {
-    /// Whether it writes memory that no resource of the plan stands for.
-    pub writes_through_pointers: bool,
     /// Whether it expects to see what other waves write while it runs.
     pub coherent: bool,
     pub lds: LdsElement,
@@ -28,10 +26,10 @@ pub(super) fn is_coherent_load(instruction: &Instruction) -> bool {
 }
 
 impl Habits {
-    pub(super) fn of(instructions: &[Instruction], writes_through_pointers: bool) -> Self {
+    pub(super) fn of(instructions: &[Instruction]) -> Self {
         let empties_cache = |opcode| matches!(opcode, Opcode::BufferGl0Inv | Opcode::BufferGl1Inv);
         let coherent = instructions.iter().any(|it| empties_cache(it.opcode) || is_coherent_load(it));
-        Self { writes_through_pointers, coherent, lds: lds_element(instructions) }
+        Self { coherent, lds: lds_element(instructions) }
     }
 }
 

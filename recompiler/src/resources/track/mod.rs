@@ -114,8 +114,7 @@ pub(crate) fn track(graph: &Graph, shader: &Shader) -> Result<Tracking> {
             }
         }
     }
-    let habits = Habits::of(&graph.instructions, tracker.writes_through_pointers);
-    tracker.finish(shader.entry.user_sgprs, habits)
+    tracker.finish(shader.entry.user_sgprs, Habits::of(&graph.instructions))
 }
 
 impl Tracker {

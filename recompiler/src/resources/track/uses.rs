@@ -201,7 +201,7 @@ impl Tracker {
                     let listed;
                     (access.resource, listed) = buffers.entry((buffer.words, buffer.scalar), buffer, buffer.site)?;
                     listed.written |= buffer.written;
-                    listed.watched |= buffer.watched;
+                    listed.watched |= buffer.watched || self.writes_through_pointers;
                     listed.formatted |= buffer.formatted;
                     listed.reach = listed.reach.max(buffer.reach);
                     reach(&mut listed.site, buffer.site);

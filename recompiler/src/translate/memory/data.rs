@@ -3,15 +3,14 @@
 use foldhash::HashMap;
 use spirv::{Decoration, Op as S, StorageClass};
 
-use super::state::Purpose;
+use super::state::{Purpose, State};
 use crate::ir::{Builder, Interface, Member, Type, TypeKind, Value};
 use crate::request::Stage;
-use crate::resources::{Bound, DataWord};
+use crate::resources::{Bound, DataWord, MAX_UNIFORM_BYTES};
 use crate::translate::Translator;
 use crate::{Error, Result};
 
-/// Every device's uniform buffers hold this many words.
-const MAX_OVERFLOW_WORDS: u32 = 4096;
+const MAX_OVERFLOW_WORDS: u32 = MAX_UNIFORM_BYTES / 4;
 
 #[derive(Debug)]
 pub(super) struct Data {
@@ -59,6 +58,13 @@ pub(super) fn chain(b: &mut Builder, class: StorageClass, element: Type, args: &
     b.pure(S::AccessChain, ty, args)
 }
 
+/// The variable of a uniform buffer, which is an array of four-word vectors.
+pub(super) fn uniform_buffer(b: &mut Builder, state: &mut State, bound: Bound) -> Value {
+    let describe =
+        |interface: &mut _| (array_block(interface, Type::U32X4, Some(MAX_UNIFORM_BYTES / 16), 16, 0), Vec::new());
+    state.variable(b, Purpose::Bound(bound, Type::VOID), StorageClass::Uniform, describe)
+}
+
 pub(in crate::translate) fn data_word(t: &mut Translator, word: DataWord) -> Result<Value> {
     let (b, state) = (&mut t.b, &mut t.memory);
     let Data { push_offset, push_words, ref mut words, ref mut places } = state.data;
@@ -78,12 +84,7 @@ pub(in crate::translate) fn data_word(t: &mut Translator, word: DataWord) -> Res
             chain(b, StorageClass::PushConstant, Type::U32, &args)
         }
         Some(place @ ..MAX_OVERFLOW_WORDS) => {
-            let describe = |interface: &mut _| {
-                (array_block(interface, Type::U32X4, Some(MAX_OVERFLOW_WORDS / 4), 16, 0), Vec::new())
-            };
-            let variable =
-                state.variable(b, Purpose::Bound(Bound::Overflow, Type::VOID), StorageClass::Uniform, describe);
-            let args = [variable, b.u32(0), b.u32(place / 4), b.u32(place % 4)];
+            let args = [uniform_buffer(b, state, Bound::Overflow), b.u32(0), b.u32(place / 4), b.u32(place % 4)];
             chain(b, StorageClass::Uniform, Type::U32, &args)
         }
         Some(_) => {

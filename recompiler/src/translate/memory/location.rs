@@ -3,7 +3,7 @@
 use spirv::{Decoration, GlslStd450Op as Glsl, MemoryAccess, Op as S, StorageClass};
 
 use super::bounds::{Bounds, active_value};
-use super::data::{array_block, chain, data_word};
+use super::data::{array_block, chain, data_word, uniform_buffer};
 use super::state::Purpose;
 use crate::Result;
 use crate::ir::{Builder, Interface, Space, Type, TypeKind, Value};
@@ -109,6 +109,7 @@ impl Location {
             constant: false,
         };
         match self.region {
+            Region::Buffer(buffer) if t.memory.is_uniform(buffer) => self.in_uniform_buffer(t, &mut cell, buffer),
             Region::Buffer(buffer) => self.in_buffer(t, &mut cell, buffer, bytes)?,
             Region::Pointer => self.through_pointer(&mut t.b, &mut cell, bytes),
             Region::Lds(size) | Region::Scratch(size) => self.in_array(t, &mut cell, size, bytes),
@@ -129,8 +130,7 @@ impl Location {
         let used = state.tracking.plan.buffers[usize::from(buffer)];
         let mutable = used.written
             || used.watched
-            || state.shapes.buffers[usize::from(buffer)].is_some_and(|shape| shape.aliased)
-            || state.tracking.habits.writes_through_pointers;
+            || state.shapes.buffers[usize::from(buffer)].is_some_and(|shape| shape.aliased);
         let decorations = if mutable { state.mutable() } else { vec![(Decoration::NonWritable, None)] };
         let describe = |interface: &mut Interface| (array_block(interface, element, None, bytes, 0), decorations);
         let variable =
@@ -139,6 +139,19 @@ impl Location {
         cell.pointer = chain(b, StorageClass::StorageBuffer, element, &args);
         cell.constant = robust && !mutable;
         Ok(())
+    }
+
+    fn in_uniform_buffer(&self, t: &mut Translator, cell: &mut Cell, buffer: u16) {
+        let b = &mut t.b;
+        let (variable, index) = (uniform_buffer(b, &mut t.memory, Bound::UniformBuffer(buffer)), self.index(b, 16));
+        let args = [variable, b.u32(0), index, self.word_within(b, 16)];
+        let indices = if cell.element == Type::U32 { 4 } else { 3 };
+        (cell.pointer, cell.constant) = (chain(b, StorageClass::Uniform, cell.element, &args[..indices]), true);
+    }
+
+    fn word_within(&self, b: &mut Builder, bytes: u32) -> Value {
+        let byte = self.byte_within(b, bytes);
+        b.with(S::ShiftRightLogical, byte, 2)
     }
 
     fn through_pointer(&self, b: &mut Builder, cell: &mut Cell, bytes: u32) {
@@ -176,8 +189,7 @@ impl Location {
         cell.pointer = if wanted == bytes {
             chain(b, class, element, &[variable, index])
         } else {
-            let byte = self.byte_within(b, bytes);
-            let word = b.with(S::ShiftRightLogical, byte, 2);
+            let word = self.word_within(b, bytes);
             chain(b, class, Type::U32, &[variable, index, word])
         };
     }

@@ -65,6 +65,14 @@ impl State {
                 return Err(Error::over_limit(message).at(used.site.offset));
             }
         }
+        for (shape, used) in shapes.buffers.iter().zip(&plan.buffers) {
+            let is_constant = used.scalar && !used.watched && request.target.robust_buffers;
+            if shape.is_some_and(|shape| shape.uniform && (shape.aliased || !is_constant)) {
+                return Err(
+                    Error::invalid("the request makes this a uniform buffer, which it cannot be").at(used.site.offset)
+                );
+            }
+        }
         let entry = &request.shader.entry;
         Ok(Self {
             tracking,
@@ -112,6 +120,10 @@ impl State {
             self.bindings.push(Binding { binding, bound, count });
             binding
         })
+    }
+
+    pub(super) fn is_uniform(&self, buffer: u16) -> bool {
+        self.shapes.buffers[usize::from(buffer)].is_some_and(|shape| shape.uniform)
     }
 
     /// The decorations of a buffer or storage image that is written, or whose memory may change.

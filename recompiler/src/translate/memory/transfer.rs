@@ -50,6 +50,13 @@ pub(super) fn has_wide_cells(t: &Translator, at: Location) -> bool {
 fn run_of(t: &Translator, at: Location, count: u32) -> u32 {
     match at.region {
         Region::Pointer => count.min(4),
+        Region::Buffer(buffer) if t.memory.is_uniform(buffer) => {
+            if count > 1 && at.alignment() == 16 {
+                4
+            } else {
+                1
+            }
+        }
         // A device may drop all of a vector that is partly out of range, so none may straddle the buffer's end.
         Region::Buffer(buffer) => {
             let whole = t.memory.shapes.buffers[usize::from(buffer)].map_or(4, |shape| shape.size_alignment.into());
