@@ -93,6 +93,7 @@ fn every_field_of_every_shape_is_in_the_key() {
         BufferShape { swizzle: Swizzle::first(3), ..buffer },
         BufferShape { size_alignment: 4, ..buffer },
         BufferShape { aliased: true, ..buffer },
+        BufferShape { uniform: true, ..buffer },
         BufferShape { scratch: true, ..buffer },
     ];
     let images = [
