@@ -25,6 +25,11 @@ pub fn run(program: &Path, folder: &Path, random: u64) -> Result<u8> {
         corpus.cases().zip(&reports).filter(|(_, report)| agrees(report)).map(|(case, _)| case.0).collect();
     let requests = corpus.cases().map(|(name, _)| corpus.requests(name)).collect::<Result<Vec<_>>>()?.concat();
 
+    let ratio = if runner.device().is_software() {
+        "n/a: the device is not a GPU".to_owned()
+    } else {
+        gpu_ratio(program, &timed, job)?
+    };
     let validated =
         if runner.validates { "each passed".to_owned() } else { format!("not run: no {}", tools::SPIRV_VAL) };
     let mut rows = vec![
@@ -59,11 +64,6 @@ pub fn run(program: &Path, folder: &Path, random: u64) -> Result<u8> {
         ("Instructions a second, one long shader", format!("{} at {}", small.speed(), small.instructions), ""),
         ("The same at ten times the size", format!("{} at {}", large.speed(), large.instructions), "no slower"),
     ]);
-    let ratio = if runner.device().is_software() {
-        "n/a: the device is not a GPU".to_owned()
-    } else {
-        gpu_ratio(program, &timed, job)?
-    };
     rows.push(("GPU time against the original, geometric mean", ratio, "1.25 or less"));
 
     println!("\nOn {}:\n\n| What | Measured | Target |\n|---|---|---|", runner.device().name());
