@@ -22,7 +22,10 @@ fn has_compilers() -> bool {
 fn oracle(arguments: &[&str]) -> (i32, String) {
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/shaders");
     let output = Command::new(PROGRAM).current_dir(folder).args(arguments).output().expect("the oracle starts");
-    (output.status.code().expect("it exits"), String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned())
+    (
+        output.status.code().expect("it exits"),
+        String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned(),
+    )
 }
 
 fn assert_says(arguments: &[&str], status: i32, words: &str) {
@@ -32,7 +35,10 @@ fn assert_says(arguments: &[&str], status: i32, words: &str) {
 
 #[test]
 fn the_entry_state_is_worked_out() {
-    for name in ["sparse-sets", "push-partly-used", "push-large", "image-kinds"].iter().filter(|_| has_compilers()) {
+    for name in ["sparse-sets", "push-partly-used", "push-large", "dynamic-descriptors", "image-kinds"]
+        .iter()
+        .filter(|_| has_compilers())
+    {
         assert_says(&[&format!("{name}.comp")], 0, "results agree");
     }
 }
@@ -58,6 +64,7 @@ fn results_with_no_one_right_value_never_differ() {
         assert_says(&["append.comp", "--whole-waves"], 0, "results agree");
         assert_says(&["race.comp", "--whole-waves"], 2, "cannot tell");
         assert_says(&["chaos.comp"], 2, "depend on how floats are rounded");
+        assert_says(&["push-divergent.comp"], 2, "which Vulkan forbids");
         assert_says(&["silent.comp"], 2, "writes nothing");
     }
 }

@@ -27,7 +27,8 @@ fn every_source_is_saved_in_both_wave_sizes() {
     let corpus = corpus();
     let saved: BTreeSet<_> = corpus.cases().map(|(name, _)| name).collect();
     let files = std::fs::read_dir(Path::new(FOLDER).join("sources")).unwrap().map(|file| file.unwrap().path());
-    let stems: BTreeSet<_> = files.filter(|path| path.extension().unwrap() != "h").map(|path| path.with_extension("")).collect();
+    let stems: BTreeSet<_> =
+        files.filter(|path| path.extension().unwrap() != "h").map(|path| path.with_extension("")).collect();
     assert!(stems.len() >= 60);
     for stem in stems.iter().map(|stem| stem.file_name().unwrap().display()) {
         assert!([32, 64].iter().all(|lanes| saved.contains(&*format!("{stem}-wave{lanes}"))), "{stem} is not saved");
@@ -39,7 +40,9 @@ fn miscompiled(name: &str, from: &str, to: &str) -> Case {
     let mut case = corpus().case(name).expect("the case is saved");
     let shader = &mut case.stages.last_mut().expect("it has a stage").shader;
     let (mut code, lanes) = (shader.code.to_vec(), shader.entry.wave.lanes());
-    let texts = rdna_recompiler::decode::instructions(&shader.code, lanes).flatten().map(|it| (it.offset, it.text(lanes).to_string()));
+    let texts = rdna_recompiler::decode::instructions(&shader.code, lanes)
+        .flatten()
+        .map(|it| (it.offset, it.text(lanes).to_string()));
     let (offset, text) = texts.into_iter().find(|(_, text)| text.starts_with(from)).expect("it has the instruction");
     let words = rdna_recompiler::decode::assemble(&text.replacen(from, to, 1), lanes).expect("the change assembles");
     code[offset as usize / 4..][..words.len()].copy_from_slice(&words);

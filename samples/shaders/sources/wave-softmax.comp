@@ -1,5 +1,6 @@
 #version 460
 // Softmax across each wave, skipping masked entries.
+// Also built with LLVM.
 #extension GL_KHR_shader_subgroup_arithmetic : require
 #extension GL_KHR_shader_subgroup_vote : require
 layout(local_size_x = 64) in;

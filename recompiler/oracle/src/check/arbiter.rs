@@ -38,14 +38,9 @@ pub struct Witness<'a> {
 pub fn judge(expected: &Expected, actual: &Outcome, witness: &Witness) -> Result<Finding> {
     let mut cases: Vec<(Place, Option<Excuse>)> =
         expected.mismatches(actual).into_iter().map(|it| (it, None)).collect();
-    for (place, excuse) in &mut cases {
-        *excuse = if expected.close(*place, place.read(witness.baseline), place.read(actual)) {
-            Some(Excuse::Allowed)
-        } else {
-            let original = place.read(expected.outcome);
-            rounded(expected, *place, [place.read(witness.baseline), original, place.read(actual)])
-                .filter(|&it| it == Excuse::Allowed)
-        };
+    for (place, excuse) in cases.iter_mut().filter(|(place, _)| place.field.scalar.is_real()) {
+        let values = [witness.baseline, expected.outcome, actual].map(|outcome| place.read(outcome));
+        *excuse = rounded(expected, *place, values).filter(|&it| it == Excuse::Allowed);
     }
     let mut shuffled = vec![false; actual.len()];
     for attempt in 0..ATTEMPTS {
@@ -73,6 +68,11 @@ pub fn judge(expected: &Expected, actual: &Outcome, witness: &Witness) -> Result
         // Where records change places, some hold the same value in every order that was tried.
         if shuffled[place.item] && in_record(*place) {
             *excuse = Some(Excuse::Unsettled(Freedom::Order));
+        } else if *excuse != Some(Excuse::Unsettled(Freedom::Order))
+            && expected.close(*place, place.read(witness.baseline), place.read(actual))
+        {
+            // The device's run of the original is the odd one out.
+            *excuse = Some(Excuse::Allowed);
         }
     }
     Ok(conclude(expected, actual, witness, &cases))
@@ -128,7 +128,7 @@ fn conclude(expected: &Expected, actual: &Outcome, witness: &Witness, cases: &[(
         return unsure(format!("{undefined} of {written} results are undefined in the original"));
     }
     let notes = [
-        (with(Some(Excuse::Allowed)).count(), "as near as the original's own rounding allows"),
+        (with(Some(Excuse::Allowed)).count(), "as the model or other rounding gives them"),
         (order, "in records that are equal but in another order"),
         (rounding, "left out as rounding decides them"),
         (undefined, "left out as undefined"),

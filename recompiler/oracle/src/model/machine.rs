@@ -6,7 +6,7 @@
 use spirv::{BuiltIn, Op, Scope};
 
 use super::arithmetic::{self, binary};
-use super::memory::{Accessor, Memory, Pointer, SHARED};
+use super::memory::{Accessor, Memory, Pointer, SHARED, check_uniform};
 use super::program::Program;
 use super::subgroup::{self, Wave, mask_words};
 use super::{Chance, Result, Stop, Trial, image, lacks};
@@ -154,6 +154,11 @@ impl<'a> Machine<'a> {
                     }
                 }
                 _ => order.iter().try_for_each(|&lane| self.execute(it, &mut wave[lane]))?,
+            }
+            if it.op == Op::AccessChain {
+                let pointers =
+                    active.iter().map(|&lane| Pointer::from_bits(program.value(&wave[lane].registers, it.id)[0]));
+                check_uniform(module, it, pointers)?;
             }
         }
         lacks("a function's end")

@@ -3,7 +3,7 @@
 use spirv::StorageClass;
 
 use super::{Chance, Result, Stop};
-use crate::reflect::{Id, MatrixLayout, Module, Scalar, Type};
+use crate::reflect::{Id, Instruction, MatrixLayout, Module, Scalar, Type};
 use crate::scene::{Outcome, Scene};
 
 pub const SHARED: usize = 0xfffe;
@@ -73,6 +73,23 @@ impl Pointer {
         }
         Ok(self)
     }
+}
+
+/// Vulkan lets lanes differ in an index into push constants never, and into descriptors only if the shader says so.
+pub fn check_uniform(module: &Module, chain: &Instruction, mut pointers: impl Iterator<Item = Pointer>) -> Result<()> {
+    let (Some(first), Type::Pointer(class, _)) = (pointers.next(), module.ty(chain.ty)) else { return Ok(()) };
+    let announced =
+        || chain.args.iter().any(|&index| module.decoration(index, spirv::Decoration::NonUniform).is_some());
+    let what = match class {
+        StorageClass::PushConstant if pointers.any(|it| it.offset != first.offset) => "push constants",
+        StorageClass::Uniform | StorageClass::UniformConstant | StorageClass::StorageBuffer
+            if pointers.any(|it| it.space != first.space) && !announced() =>
+        {
+            "descriptors without nonuniformEXT"
+        }
+        _ => return Ok(()),
+    };
+    Err(Stop::Misbehaves(format!("indexes {what} by a value that differs between lanes, which Vulkan forbids")))
 }
 
 /// Who touched a scalar, and between which barriers. Invocations count from 1.

@@ -6,5 +6,5 @@ layout(binding = 0) buffer Points { vec4 points[]; };
 
 void main() {
     uint i = gl_GlobalInvocationID.x;
-    points[i] = transform * points[i] + colors[i & 3u];
+    points[i] = transform * points[i] + colors[gl_WorkGroupID.x & 3u];
 }
