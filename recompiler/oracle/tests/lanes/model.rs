@@ -82,9 +82,9 @@ impl Wave<'_> {
             "s_cbranch_vccz" | "s_cbranch_vccnz" => is_empty(Operand::VccLo) != name.ends_with("nz"),
             _ => {
                 if name.starts_with("s_") {
-                    self.scalar_step(instruction)
+                    self.scalar_step(instruction);
                 } else {
-                    self.vector_step(instruction)
+                    self.vector_step(instruction);
                 }
                 false
             }
