@@ -139,7 +139,7 @@ impl Writer {
                 self.line(depth, "}");
             }
             4..7 if nests && self.counters.len() < if self.in_main { MAX_LOOPS } else { 1 } => {
-                self.repeat(depth, may_return)
+                self.repeat(depth, may_return);
             }
             7 if nests => self.switch(depth, may_return),
             8..11 if depth > 1 => self.leave(depth, may_break, may_return),

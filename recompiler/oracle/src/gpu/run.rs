@@ -201,7 +201,7 @@ impl Session<'_> {
             let (from, to) = if upload { (staging.raw, raw) } else { (raw, staging.raw) };
             // SAFETY: both buffers have this size.
             unsafe {
-                device.cmd_copy_buffer(commands, from, to, &[vk::BufferCopy::default().size(staging.size as u64)])
+                device.cmd_copy_buffer(commands, from, to, &[vk::BufferCopy::default().size(staging.size as u64)]);
             };
         }
         for &Image { raw, shape, staging } in &self.images {

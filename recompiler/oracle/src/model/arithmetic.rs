@@ -28,20 +28,20 @@ pub fn evaluate(
         Op::CopyObject | Op::CopyLogical | Op::ConvertUToPtr | Op::ConvertPtrToU => out.extend(arg(0)),
         Op::CompositeConstruct => args.iter().for_each(|&part| out.extend(value(part))),
         Op::CompositeExtract => {
-            out.extend(&arg(0)[first_scalar(module, module.type_of(args[0]), &args[1..])..][..components.end])
+            out.extend(&arg(0)[first_scalar(module, module.type_of(args[0]), &args[1..])..][..components.end]);
         }
         Op::CompositeInsert => {
             out.extend(arg(1));
             out[first_scalar(module, it.ty, &args[2..])..][..arg(0).len()].copy_from_slice(arg(0));
         }
         Op::VectorShuffle => {
-            out.extend(args[2..].iter().map(|&index| arg(0).iter().chain(arg(1)).nth(index as usize).unwrap_or(&0)))
+            out.extend(args[2..].iter().map(|&index| arg(0).iter().chain(arg(1)).nth(index as usize).unwrap_or(&0)));
         }
         Op::VectorExtractDynamic => {
-            out.push(arg(0).get(at(1, 0) as usize).copied().unwrap_or_else(|| chance.undefined(result, 0)))
+            out.push(arg(0).get(at(1, 0) as usize).copied().unwrap_or_else(|| chance.undefined(result, 0)));
         }
         Op::VectorInsertDynamic => {
-            out.extend(components.map(|index| if index as u64 == at(2, 0) { at(1, 0) } else { at(0, index) }))
+            out.extend(components.map(|index| if index as u64 == at(2, 0) { at(1, 0) } else { at(0, index) }));
         }
         Op::Select => out.extend(components.map(|index| at(if at(0, index) != 0 { 1 } else { 2 }, index))),
         Op::Any => out.push(arg(0).contains(&1).into()),

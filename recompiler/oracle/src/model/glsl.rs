@@ -200,5 +200,5 @@ fn cofactor(scalar: Scalar, matrix: &[f64], column: usize, row: usize, chance: &
     let side = matrix.len().isqrt();
     let minor: Vec<_> =
         (0..matrix.len()).filter(|at| at / side != column && at % side != row).map(|at| matrix[at]).collect();
-    determinant(scalar, &minor, chance) * if (column + row) % 2 == 0 { 1.0 } else { -1.0 }
+    determinant(scalar, &minor, chance) * if (column + row).is_multiple_of(2) { 1.0 } else { -1.0 }
 }

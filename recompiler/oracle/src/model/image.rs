@@ -69,7 +69,7 @@ pub fn evaluate(
             }));
         }
         Op::ImageTexelPointer => {
-            out.push(Pointer::to(handle.space, access.record(texel(), 0).unwrap_or(item.bytes.len())).bits())
+            out.push(Pointer::to(handle.space, access.record(texel(), 0).unwrap_or(item.bytes.len())).bits());
         }
         Op::ImageWrite => access.write(texel(), arg(2))?,
         Op::ImageRead | Op::ImageFetch => {

@@ -167,7 +167,7 @@ impl<'a> Machine<'a> {
     fn jump(&self, at: usize, it: &Instruction, lane: &mut Lane) {
         let (program, args) = (self.program, &it.args[..]);
         let mut copy = |from: Id, to: Id| {
-            lane.registers.copy_within(program.places[from as usize].clone(), program.places[to as usize].start)
+            lane.registers.copy_within(program.places[from as usize].clone(), program.places[to as usize].start);
         };
         lane.path.pop();
         let label = match it.op {
@@ -224,7 +224,7 @@ impl<'a> Machine<'a> {
                 );
             }
             Op::Load if module.is_handle(it.ty) && Pointer::from_bits(value(args[0])[0]).space < SHARED => {
-                self.result.extend(value(args[0]))
+                self.result.extend(value(args[0]));
             }
             Op::Load | Op::AtomicLoad => self.transfer(lane, args[0], false, it.op == Op::AtomicLoad)?,
             Op::AccessChain | Op::InBoundsAccessChain => {

@@ -96,7 +96,7 @@ impl Module {
             Op::EntryPoint => (self.model, self.entry) = (args[0], args[1]),
             Op::ExtInstImport if text(args) == "GLSL.std.450" => self.glsl = id,
             Op::ExecutionMode if args[1] == ExecutionMode::LocalSize as u32 => {
-                self.workgroup_size = [2, 3, 4].map(|at| args[at])
+                self.workgroup_size = [2, 3, 4].map(|at| args[at]);
             }
             Op::ExecutionMode if args[1] == ExecutionMode::EarlyFragmentTests as u32 => self.early_tests = true,
             Op::Name => drop(self.names.insert(args[0], text(&args[1..]))),
@@ -106,7 +106,7 @@ impl Module {
             }
             Op::Variable => self.variables.push(instruction),
             Op::TypeForwardPointer => {
-                self.types[args[0] as usize] = Type::Pointer(StorageClass::PhysicalStorageBuffer, 0)
+                self.types[args[0] as usize] = Type::Pointer(StorageClass::PhysicalStorageBuffer, 0);
             }
             _ if is_type(op) => self.types[id as usize] = self.declared_type(&instruction)?,
             _ if ty != 0 => {

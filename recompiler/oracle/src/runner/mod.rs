@@ -11,7 +11,7 @@ use std::time::Duration;
 use anyhow::{Result, anyhow, ensure};
 use ash::vk;
 use rdna_recompiler::request::{Options, Request, Shader, Stage, Target};
-use rdna_recompiler::resources::{Dispatch, Resources};
+use rdna_recompiler::resources::{BufferDescriptor, Dispatch, Resources};
 use rdna_recompiler::{Module, compile, plan};
 
 use self::bind::Resident;
@@ -82,7 +82,7 @@ impl Runner {
     pub fn dispatch_buffers(&self, shader: &Shader, buffers: &mut [Vec<u32>], groups: [u32; 3]) -> Result<Run> {
         let mut memory = Memory::default();
         let descriptors: Vec<_> = buffers.iter().map(|words| memory.add_buffer(words)).collect();
-        let mut user_data: Vec<_> = descriptors.iter().flat_map(|descriptor| descriptor.words()).collect();
+        let mut user_data: Vec<_> = descriptors.iter().flat_map(BufferDescriptor::words).collect();
         user_data.resize(shader.entry.user_sgprs.into(), 0);
         let run = self.dispatch(shader, &user_data, &mut memory, groups)?;
         for (words, descriptor) in buffers.iter_mut().zip(descriptors) {

@@ -79,7 +79,7 @@ fn gpu_ratio(program: &Path, names: &[&str], job: impl Fn(&str) -> Job) -> Resul
     let reports = worker::run(program, &jobs, 1, |index, report| {
         match report.times.map(|it| it.map(|time| time.as_secs_f64() * 1e6)) {
             Some([original, recompiled]) => {
-                println!("| {} | {original:.1} | {recompiled:.1} | {:.2} |", names[index], recompiled / original)
+                println!("| {} | {original:.1} | {recompiled:.1} | {:.2} |", names[index], recompiled / original);
             }
             None if agrees(report) => {}
             None => print(names[index], report),
