@@ -2,12 +2,14 @@
 //! `cargo run --release -p rdna-recompiler --example caches -- samples/shaders/*.json`
 
 use std::error::Error;
+use std::hash::Hash as _;
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use rdna_recompiler::cache::{Cache, DiskSettings, HashedShader, Key};
 use rdna_recompiler::decode;
-use rdna_recompiler::request::Request;
+use rdna_recompiler::request::{Device, Request};
+use xxhash_rust::xxh3::Xxh3Default;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let mut requests = std::env::args().skip(1).map(Request::load).collect::<Result<Vec<_>, _>>()?;
@@ -29,7 +31,17 @@ fn main() -> Result<(), Box<dyn Error>> {
     let held = keys.iter().map(|&key| cache.module(key)).collect::<Result<Vec<_>, _>>()?;
 
     let hit = times(&keys, |&key| cache.module(key));
+    let bytes = Vec::from_iter(held.iter().map(|module| size_of_val(module.words()) as f64));
     drop(held);
+    let hash_device = times(&requests, |request| {
+        let mut hasher = Xxh3Default::new();
+        Device::hash(&request.target, &mut hasher);
+        hasher.digest128()
+    });
+    let plans = shaders.iter().map(|shader| cache.plan(shader)).collect::<Result<Vec<_>, _>>()?;
+    let shared_plan = times(&shaders, |shader| cache.plan(shader));
+    drop(plans);
+    let disk_plan = times(&shaders, |shader| cache.plan(shader));
     let known = times(&keys, |&key| cache.known_id(key));
     let disk = times(&keys, |&key| cache.module(key));
     let compile = times(&requests, rdna_recompiler::compile);
@@ -45,6 +57,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     row("Disk hit, µs", disk.iter().map(|ns| ns / 1e3), "");
     row("Compile, µs", compile.iter().map(|ns| ns / 1e3), "");
     row("Compile / disk hit", compile.iter().zip(&disk).map(|(compile, disk)| compile / disk), "5 or more");
+    row("Hashing the device, which its digest spares each lookup, ns", hash_device, "");
+    row("SPIR-V that a release frees, bytes", bytes, "");
+    row("Plan in use, ns", shared_plan, "");
+    row("Plan from disk, µs", disk_plan.iter().map(|ns| ns / 1e3), "");
     row("Decoder, million instructions a second", rates, "");
     Ok(())
 }

@@ -10,7 +10,7 @@ use super::handles::{CachedModule, CachedPlan, LiveModule, ModuleId, Needs};
 use super::key::{Digest, HashedShader, Key};
 use super::settings::DiskSettings;
 use super::sharing::{Shared, SharingTable, lock};
-use super::statistics::{Counters, LiveWords, Statistics, count};
+use super::statistics::{Counters, LiveWords, Statistics};
 use crate::resources::{Bindings, ResourcePlan};
 use crate::{Error, Module, Result};
 
@@ -69,7 +69,7 @@ impl Cache {
             })
         });
         if is_hit {
-            count!(self.counters.hits, shader_cache_hits);
+            self.counters.hit();
         }
         module.map(CachedModule)
     }
@@ -78,7 +78,7 @@ impl Cache {
     pub fn known_id(&self, key: Key<'_>) -> Option<ModuleId> {
         let digest = Digest::of(&key);
         let id = lock(&self.remembered).get(&digest)?.id;
-        count!(self.counters.hits, shader_cache_hits);
+        self.counters.hit();
         Some(id)
     }
 
@@ -112,10 +112,10 @@ impl Cache {
         let is_expected = |found: &Found| known.is_none_or(|id| id == found.id);
         let stored = self.disk.as_ref().and_then(|disk| Found::decode(&disk.read(digest)?)).filter(is_expected);
         let found = if let Some(found) = stored {
-            count!(self.counters.disk_hits, shader_cache_disk_hits);
+            self.counters.disk_hit();
             found
         } else {
-            count!(self.counters.misses, shader_cache_misses);
+            self.counters.miss();
             let found = compile()?;
             if !is_expected(&found) {
                 return Err(Error::internal("compiling the same request again gave another module"));
@@ -136,14 +136,14 @@ impl Cache {
     fn find_plan(&self, shader: &HashedShader) -> Result<Shared<ResourcePlan>> {
         if let Some(payload) = self.disk.as_ref().and_then(|disk| disk.read(shader.digest)) {
             let decode = || {
-                count!(self.counters.plans_decoded, shader_cache_plans_decoded);
+                self.counters.plan_decoded();
                 postcard::from_bytes(&payload).map_err(Error::internal)
             };
             if let Ok(plan) = self.distinct_plans.get_or_make(Digest::of_bytes(&payload), decode) {
                 return Ok(plan);
             }
         }
-        count!(self.counters.plans_made, shader_cache_plans_made);
+        self.counters.plan_made();
         let plan = crate::plan(shader)?;
         let payload = encode(&plan);
         if let Some(disk) = &self.disk {

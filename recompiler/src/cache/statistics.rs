@@ -1,7 +1,9 @@
 //! What the caches count, for the program and for the trace.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+use super::sharing::lock;
 
 /// A cache's counts so far. Each lookup of a module is one hit, disk hit or miss.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,24 +27,47 @@ pub struct Statistics {
 
 #[derive(Default)]
 pub(super) struct Counters {
-    pub hits: AtomicU64,
-    pub disk_hits: AtomicU64,
-    pub misses: AtomicU64,
-    pub plans_made: AtomicU64,
-    pub plans_decoded: AtomicU64,
-    pub live_bytes: Arc<AtomicU64>,
+    hits: AtomicU64,
+    disk_hits: AtomicU64,
+    misses: AtomicU64,
+    plans_made: AtomicU64,
+    plans_decoded: AtomicU64,
+    live_bytes: Arc<AtomicU64>,
 }
 
-/// Adds one to a count, and sets the trace's counter of that name.
-macro_rules! count {
-    ($count:expr, $name:ident) => {{
-        let total = $count.fetch_add(1, std::sync::atomic::Ordering::Relaxed) + 1;
-        tracing::debug!(counter.$name = total);
+/// Adds to one cache's count and to the trace's counter, which is the sum over all caches. The counter is set under a
+/// lock, or a thread that was held up could leave a stale value as the last.
+macro_rules! add {
+    ($count:expr, $name:ident, $amount:expr) => {{
+        static TOTAL: Mutex<u64> = Mutex::new(0);
+        $count.fetch_add($amount, Relaxed);
+        let mut total = lock(&TOTAL);
+        *total = total.wrapping_add($amount);
+        tracing::debug!(counter.$name = *total);
     }};
 }
-pub(super) use count;
 
 impl Counters {
+    pub fn hit(&self) {
+        add!(self.hits, shader_cache_hits, 1);
+    }
+
+    pub fn disk_hit(&self) {
+        add!(self.disk_hits, shader_cache_disk_hits, 1);
+    }
+
+    pub fn miss(&self) {
+        add!(self.misses, shader_cache_misses, 1);
+    }
+
+    pub fn plan_made(&self) {
+        add!(self.plans_made, shader_cache_plans_made, 1);
+    }
+
+    pub fn plan_decoded(&self) {
+        add!(self.plans_decoded, shader_cache_plans_decoded, 1);
+    }
+
     pub fn read(&self, live_entries: usize) -> Statistics {
         Statistics {
             hits: self.hits.load(Relaxed),
@@ -70,8 +95,7 @@ impl LiveWords {
     }
 
     fn add(&self, bytes: u64) {
-        let total = self.total.fetch_add(bytes, Relaxed).wrapping_add(bytes);
-        tracing::debug!(counter.shader_cache_live_bytes = total);
+        add!(self.total, shader_cache_live_bytes, bytes);
     }
 }
 

@@ -6,25 +6,33 @@ mod version;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::thread;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use rdna_recompiler::cache::{Cache, DiskSettings};
 use tempfile::tempdir;
 
-use crate::lookups::{Lookup, counts};
+use crate::lookups::{Lookup, counts, store};
 
 const BLOCK: u64 = 4096;
+/// An entry ends with the time of its last use, which its hash leaves out.
+const USED_BYTES: usize = 8;
 
 fn open(folder: &Path, blocks: u64) -> Cache {
     Cache::with_disk(DiskSettings { folder: folder.to_owned(), max_bytes: blocks * BLOCK })
 }
 
 fn files(folder: &Path) -> Vec<PathBuf> {
-    fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect()
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    paths.filter(|path| !path.ends_with("rdna-tally")).collect()
 }
 
 fn age(path: &Path, days: u32) {
     let time = SystemTime::now() - Duration::from_secs(86_400) * days;
+    let mut bytes = fs::read(path).unwrap();
+    if let Some(used_s) = bytes.last_chunk_mut::<USED_BYTES>() {
+        *used_s = time.duration_since(UNIX_EPOCH).unwrap().as_secs().to_le_bytes();
+    }
+    fs::write(path, bytes).unwrap();
     File::options().write(true).open(path).unwrap().set_modified(time).unwrap();
 }
 
@@ -34,6 +42,16 @@ fn a_later_run_reads_what_an_earlier_one_compiled() {
     let [earlier, later] = [(); 2].map(|()| open(&parent.path().join("new/folder"), 100));
     let ids = [&earlier, &later].map(|cache| Lookup::storing(1).checked(cache).id());
     assert_eq!((ids[0], counts(&earlier), counts(&later)), (ids[1], [0, 0, 1], [0, 1, 0]));
+}
+
+#[test]
+fn a_long_entry_is_read_whole() {
+    let folder = tempdir().unwrap();
+    let lookup = Lookup::of(&("v_mul_lo_u32 v0, v0, v0\n".repeat(2000) + &store(1)));
+    let [earlier, later] = [(); 2].map(|()| open(folder.path(), 100));
+    assert!(size_of_val(lookup.checked(&earlier).words()) > 32 << 10);
+    lookup.checked(&later);
+    assert_eq!(counts(&later), [0, 1, 0]);
 }
 
 #[test]
@@ -59,14 +77,15 @@ fn a_damaged_entry_costs_one_recompile() {
     let path = &files(folder.path())[0];
     let whole = fs::read(path).unwrap();
 
-    let flipped = (0..whole.len()).step_by(29).map(|at| [&whole[..at], &[whole[at] ^ 4], &whole[at + 1..]].concat());
+    let hashed = whole.len() - USED_BYTES;
+    let flipped = (0..hashed).step_by(29).map(|at| [&whole[..at], &[whole[at] ^ 4], &whole[at + 1..]].concat());
     let cut = [0, 15, 16, whole.len() / 2, whole.len() - 1].map(|length| whole[..length].to_vec());
     let replaced = [vec![0; whole.len()], whole.repeat(2), fs::read(&files(other.path())[0]).unwrap()];
     for damaged in flipped.chain(cut).chain(replaced) {
         fs::write(path, damaged).unwrap();
         let cache = open(folder.path(), 100);
         lookup.checked(&cache);
-        assert_eq!((counts(&cache), &fs::read(path).unwrap()), ([0, 0, 1], &whole));
+        assert_eq!((counts(&cache), &fs::read(path).unwrap()[..hashed]), ([0, 0, 1], &whole[..hashed]));
     }
 }
 
@@ -117,6 +136,18 @@ fn the_cap_holds_and_only_old_entries_go() {
     }
     assert!(!other_version.exists() && !left_by_a_kill.exists());
     assert!(foreign.exists() && files(folder.path()).len() > 12);
+}
+
+#[test]
+fn writers_share_one_cap() {
+    let folder = tempdir().unwrap();
+    let caches = [(); 5].map(|()| open(folder.path(), 32));
+    for (value, cache) in (0..80).zip(caches.iter().cycle()) {
+        Lookup::storing(value).module(cache).unwrap();
+        assert!(files(folder.path()).len() <= 32);
+    }
+    Lookup::storing(80).module(&open(folder.path(), 8)).unwrap();
+    assert_eq!(files(folder.path()).len(), 7, "a lower cap holds from its first write");
 }
 
 #[test]

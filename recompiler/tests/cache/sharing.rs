@@ -1,12 +1,9 @@
 //! What is shared, and what is let go.
 
-use std::collections::BTreeMap;
-use std::sync::{Arc, Barrier, Mutex};
+use std::sync::Barrier;
 use std::thread;
 
 use rdna_recompiler::cache::Cache;
-use tracing::field::{Field, Visit};
-use tracing_subscriber::layer::{Context, Layer, SubscriberExt as _};
 
 use crate::lookups::{Lookup, counts, store};
 
@@ -84,35 +81,4 @@ fn equal_plans_are_shared_while_in_use() {
     assert_eq!(cache.statistics().plans_made, 2);
     drop(plans);
     assert_eq!(cache.statistics().live_entries, 0);
-}
-
-#[derive(Clone, Default)]
-struct Counters(Arc<Mutex<BTreeMap<&'static str, Vec<u64>>>>);
-
-impl Visit for Counters {
-    fn record_u64(&mut self, field: &Field, value: u64) {
-        if let Some(name) = field.name().strip_prefix("counter.shader_cache_") {
-            self.0.lock().unwrap().entry(name).or_default().push(value);
-        }
-    }
-
-    fn record_debug(&mut self, _: &Field, _: &dyn std::fmt::Debug) {}
-}
-
-impl<S: tracing::Subscriber> Layer<S> for Counters {
-    fn on_event(&self, event: &tracing::Event<'_>, _: Context<'_, S>) {
-        event.record(&mut self.clone());
-    }
-}
-
-#[test]
-fn hits_misses_and_live_bytes_are_counters() {
-    let (cache, counters) = (Cache::in_memory(), Counters::default());
-    // With one subscriber only, a site that another test's thread reaches first would stay off.
-    let _second = tracing::Dispatch::new(tracing_subscriber::registry());
-    let bytes = tracing::subscriber::with_default(tracing_subscriber::registry().with(counters.clone()), || {
-        size_of_val([1, 1, 1].map(|value| Lookup::storing(value).module(&cache).unwrap())[0].words()) as u64
-    });
-    let expected = BTreeMap::from([("hits", vec![1, 2]), ("misses", vec![1]), ("live_bytes", vec![bytes, 0])]);
-    assert_eq!(*counters.0.lock().unwrap(), expected);
 }
