@@ -69,7 +69,7 @@ pub struct Compiling {
     #[arg(long)]
     pub native_f16: bool,
     /// Compile for a device with subgroups of this size
-    #[arg(long, value_name = "SIZE", value_parser = one_of(&["1", "2", "4", "8", "16", "32", "64", "128"]))]
+    #[arg(long, value_name = "SIZE", value_parser = one_of(&["4", "8", "16", "32", "64", "128"]))]
     pub subgroup: Option<u32>,
     /// Compile for a device that preserves f16 and f64 denormals in this way
     #[arg(long)]
@@ -97,6 +97,14 @@ impl Compiling {
         if self.native_f16 {
             device.capabilities.push(Capability::Float16);
             (device.f16.rounding_rte, device.f16.denorm_preserve) = (true, true);
+            // f16 can only have a mode that the widths tied to it have too.
+            device.f64.rounding_rte |= device.rounding_independence != Independence::All;
+            device.f32.rounding_rte |= device.rounding_independence == Independence::None;
+            match device.denorm_independence {
+                Independence::All => {}
+                Independence::Only32Bit => device.f64.denorm_preserve = true,
+                Independence::None => device.denorm_independence = Independence::All,
+            }
         }
         if let Some(denorms) = self.denorms {
             let preserves = denorms != Denorms::Unpreserved;

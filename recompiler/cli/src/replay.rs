@@ -11,7 +11,7 @@ use crate::arguments::{Compiling, Denorms};
 use crate::files::{self, Input};
 use crate::results::{Compiled, Failure, Results};
 use crate::text::complain;
-use crate::trace::{Trace, end_frame};
+use crate::trace::{Trace, end_last_frame, start_frame};
 
 pub fn run(inputs: &[Input], options: &Compiling, output: Option<&Path>, out: &mut impl Write) -> Result<()> {
     ensure!(
@@ -28,8 +28,8 @@ pub fn run(inputs: &[Input], options: &Compiling, output: Option<&Path>, out: &m
     let mut results = Results { overrides: options.overrides(), ..Results::default() };
     let mut uses = HashMap::new();
     let mut complaints = Vec::new();
-    end_frame();
     for input in inputs.iter().filter(|input| !is_trace(input)) {
+        start_frame();
         // Requests from several folders may share a name, and must not share a module's file.
         let mut name = input.name.clone();
         while let count @ 2.. = *uses.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1) {
@@ -43,8 +43,8 @@ pub fn run(inputs: &[Input], options: &Compiling, output: Option<&Path>, out: &m
                 results.failures.push(Failure { name, error: format!("{error:#}") });
             }
         }
-        end_frame();
     }
+    end_last_frame();
     complaints.extend(trace.finish().err().map(|error| format!("{error:#}")));
 
     let written = if options.json {

@@ -7,10 +7,10 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use rdna_recompiler::decode::assemble;
-use rdna_recompiler::request::{EntryState, Request, Shader, Target, WaveSize};
+use rdna_recompiler::request::{EntryState, FloatControls, Independence, Request, Shader, Target, WaveSize};
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use trace_digest::{Capture, Digest};
+use trace_digest::{Capture, Digest, Warning};
 
 const STORE: &str = "buffer_store_dword v0, off, s[0:3], 0\ns_endpgm";
 
@@ -150,6 +150,16 @@ fn overrides_give_another_devices_modules() {
     assert_eq!(widths("--denorms coupled"), [true, true]);
     assert_eq!(module("--native-f16 --denorms unpreserved"), module(""));
 
+    for (tied, preserved) in [(Independence::Only32Bit, [true, true]), (Independence::None, [true, false])] {
+        let mut saved = request(&format!("v_cvt_f16_f32 v0, v0\n{STORE}"));
+        saved.target = saved.target.with(|device| {
+            (device.denorm_independence, device.rounding_independence) = (tied, tied);
+            [device.f16, device.f32, device.f64] = [FloatControls::default(); 3];
+        });
+        folder.write("in/more/b.json", saved.to_json());
+        assert_eq!(widths("--native-f16"), preserved, "{tied:?}");
+    }
+
     folder.write("in/more/b.json", request(&format!("v_mov_b32 v0, v0 row_mirror\n{STORE}")).to_json());
     assert!(module("--subgroup 32").len() < module("--subgroup 8").len());
 }
@@ -170,6 +180,7 @@ fn both_traces_hold_the_phases_and_a_frame_for_each_request() {
     for path in [folder.path("plain.json"), folder.path("packed.json.gz"), recorded("alone"), recorded("both")] {
         let capture = Capture::read(&path).unwrap();
         assert_eq!(Digest::of(&capture).frames, 2, "{}", path.display());
+        assert!(!capture.warnings.contains(&Warning::LastFrameUnknown), "{}", path.display());
         for phase in ["read request", "decode"] {
             assert_eq!(capture.totals_by_name()[phase].count, 2, "{}", path.display());
         }
