@@ -47,6 +47,28 @@ fn fused_products_are_exact() {
     check_all(&runner(), &MODES[..1], &["v_pk_fmac_f16 v24, v16, v18", "v_fma_f16 v24, v16, v18, v20"], &cases);
 }
 
+/// The values are written out, so that a mistake which the model shares cannot hide.
+#[test]
+fn nans_are_those_measured_on_hardware() {
+    // The lower lanes have the NaN source 0xfd01, and the upper ones are invalid: ∞ + -∞, ∞ · 0, or ∞ · -∞ + ∞.
+    let cases = [case([0x7c00_3c00, 0xfc00_fd01, 0x7c00_3c00], 0x0000_fd01); 64];
+    let packed = ["v_pk_add_f16 v24, v16, v18", "v_pk_mul_f16 v24, v16, v22", "v_pk_fma_f16 v24, v16, v18, v20"];
+    for dx10_clamp in [true, false] {
+        let mut expected = vec![("v_mov_b32 v24, v20\nv_pk_fmac_f16 v24, v16, v18".to_owned(), 0xfe00_ff01)];
+        expected.extend(packed.map(|text| (text.to_owned(), 0xfe00_ff01)));
+        expected.extend(packed.map(|text| (format!("{text} clamp"), if dx10_clamp { 0 } else { 0xfe00_ff01 })));
+        expected.extend(UNARY[..8].iter().map(|text| (text.replace("v16", "v18"), 0xff01)));
+        let step =
+            |(word, (text, _)): (usize, &(String, u32))| format!("v_mov_b32 v24, 0\n{text}\n{}", store(24, word));
+        let body: String = expected.iter().enumerate().map(step).collect();
+        let mode = Mode { dx10_clamp, ..Mode::GRAPHICS };
+        let output = run(&runner(), mode, false, &body, &cases, expected.len()).expect("runs");
+        for ((text, value), found) in expected.iter().zip(output) {
+            assert_eq!(found, *value, "{text} in {mode}");
+        }
+    }
+}
+
 #[test]
 fn extremes_follow_ieee_mode() {
     check_all(&runner(), &MODES[..2], &["v_pk_min_f16 v24, v16, v18", "v_pk_max_f16 v24, v16, v18"], &crossed(2));

@@ -76,6 +76,14 @@ fn independent_widths_are_preserved_alone() {
 }
 
 #[test]
+fn a_native_conversion_never_goes_without_its_modes() {
+    let scaled = "s_denorm_mode 0\nv_cvt_pkrtz_f16_f32_e64 v24, v16, v18 mul:2";
+    assert!(!all(&words(&request(scaled, native())), Op::FConvert).is_empty());
+    assert_eq!(widths(scaled, native(), ExecutionMode::RoundingModeRTE), [16, 32]);
+    assert_eq!(preserved(scaled, native()), [16]);
+}
+
+#[test]
 fn a_width_is_not_preserved_without_those_tied_to_it() {
     for text in [HALF, DOUBLE] {
         assert_eq!(preserved(text, preserving(Independence::None, |it| it.f32.denorm_preserve = true)), [0; 0]);

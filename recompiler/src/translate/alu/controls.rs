@@ -4,7 +4,7 @@ use spirv::{Capability, ExecutionMode};
 
 use super::mode::float_width;
 use super::rules::Rules;
-use crate::decode::{Flags, Instruction, Opcode};
+use crate::decode::{Flags, Instruction, Opcode, OutputScale};
 use crate::ir::Interface;
 use crate::request::{Device, FloatControls, Independence, Request};
 
@@ -67,12 +67,13 @@ pub(super) fn fixed_rules(request: &Request) -> u32 {
 /// Declares what the float widths among `instructions` need.
 pub(crate) fn declare_modes(interface: &mut Interface, request: &Request, instructions: &[Instruction]) {
     use ExecutionMode::{DenormPreserve, RoundingModeRTE, SignedZeroInfNanPreserve};
-    // Each width is a bit of its own. `v_cvt_pkrtz` is always integer code.
-    let widths_of = |opcode: Opcode| {
-        let types = [opcode.info().dst, opcode.info().src[0]].into_iter().filter(|_| opcode != Opcode::VCvtPkrtzF16F32);
+    // Each width is a bit of its own. `v_cvt_pkrtz` is integer code, but for the product that `omod` asks for.
+    let widths_of = |&Instruction { opcode, modifiers, .. }: &Instruction| {
+        let is_integer_code = opcode == Opcode::VCvtPkrtzF16F32 && modifiers.omod == OutputScale::None;
+        let types = [opcode.info().dst, opcode.info().src[0]].into_iter().filter(|_| !is_integer_code);
         types.filter_map(float_width).fold(16 * u32::from(opcode.has(Flags::MIXES)), |all, width| all | width)
     };
-    let used = instructions.iter().fold(0, |all, instruction| all | widths_of(instruction.opcode));
+    let used = instructions.iter().fold(0, |all, instruction| all | widths_of(instruction));
     let native = used & 16 != 0 && has_native_halves(&request.target);
     let wanted = [
         // Halves are computed in f32.
