@@ -1,8 +1,10 @@
 //! Queries, tables and the formats that atomics take.
 
-use rdna_recompiler::resources::{Format, ImageDescriptor, ImageType, Problem};
+use rdna_recompiler::request::{Request, WaveSize};
+use rdna_recompiler::resources::{Bound, Format, ImageDescriptor, ImageType, Problem};
+use spirv::{Capability, ImageFormat, Op};
 
-use crate::guest::{Guest, HEAP};
+use crate::guest::{Guest, HEAP, shader};
 
 fn image(image_type: ImageType, format: Format) -> [u32; 8] {
     ImageDescriptor::new(HEAP, image_type, format, [4, 4, 1]).words()
@@ -51,6 +53,28 @@ fn atomics_need_a_plain_format_that_the_device_has_them_for() {
     guest.target = guest.target.with(|device| device.atomic_image_formats.push(110));
     let found = guest.evaluate(&table_atomic("", 2), &[0x100, 0]).unwrap();
     assert_eq!(found.images[0].iter().map(|view| view.unwrap().vulkan_format).collect::<Vec<_>>(), [110; 2]);
+}
+
+/// lavapipe cannot run these, so the module itself is checked.
+#[test]
+fn a_table_takes_64_bit_atomics() {
+    let mut guest = Guest::new(&[(0x100, &[image(ImageType::D2, Format::RG32_UINT); 3].concat())]);
+    guest.target = guest.target.with(|device| {
+        use Capability::{Int64ImageEXT, ShaderNonUniform, StorageImageArrayNonUniformIndexing};
+        device.capabilities.extend([Int64ImageEXT, ShaderNonUniform, StorageImageArrayNonUniformIndexing]);
+        device.atomic_image_formats.push(110);
+    });
+    let code = table_atomic("", 2);
+    let specialization = guest.evaluate(&code, &[0x100, 0]).unwrap().specialization;
+    let request = Request { specialization, ..Request::new(shader(&code, WaveSize::Wave64, 2), guest.target.clone()) };
+    let module = rdna_recompiler::compile(&request).unwrap();
+    assert_eq!(
+        Vec::from_iter(module.bindings.bindings.iter().map(|it| (it.bound, it.count))),
+        [(Bound::StorageImage(0), 3)]
+    );
+    let is_wide_image =
+        |words: &[u32]| words[0] == 9 << 16 | Op::TypeImage as u32 && words[8] == ImageFormat::R64ui as u32;
+    assert!(module.words.windows(9).any(is_wide_image) && module.words.contains(&(7 << 16 | Op::AtomicUMax as u32)));
 }
 
 #[test]
