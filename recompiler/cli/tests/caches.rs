@@ -65,7 +65,7 @@ fn recorded(folder: &Path, shaders: u32, switch: &str) -> [u32; 4] {
         &[("FRAMETRACE", "1"), ("FRAMETRACE_DIR", place), ("RDNA_RECOMPILER_CACHE", switch)],
     ));
     let mut paths = fs::read_dir(&traces).unwrap().map(|entry| entry.unwrap().path());
-    let capture = Capture::read(&paths.find(|path| path.extension().unwrap() == "gz").unwrap()).unwrap();
+    let capture = Capture::read(paths.find(|path| path.extension().unwrap() == "gz").unwrap()).unwrap();
     ["hits", "disk_hits", "misses", "live_bytes"].map(|name| {
         let name = capture.names.find(&format!("shader_cache_{name}"));
         let counter = capture.counters.iter().find(|counter| Some(counter.name) == name);
