@@ -42,7 +42,7 @@ pub enum RangeKind {
 impl RangeKind {
     /// The name of a range's slices. Its start keeps them apart from spans and batches, also when they are folded.
     pub fn slice_name(self, name: &str) -> String {
-        [self.prefix(), name].concat()
+        [self.prefix(), &crate::without_paths(name)].concat()
     }
 
     /// The kind and the name that [`Self::slice_name`] was given.

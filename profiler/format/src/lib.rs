@@ -4,6 +4,7 @@
 mod event;
 mod fold;
 mod pairing;
+mod paths;
 mod percentile;
 mod pipeline;
 mod summary;
@@ -13,6 +14,7 @@ mod writer;
 pub use event::{Argument, ArmPair, CounterUnit, EndedBy, Mark, PAIRS_PER_GROUP, RangeKind, Slice, Value, names};
 pub use fold::{Nesting, Totals};
 pub use pairing::{PairedBy, Pairing, pair_pipelines};
+pub use paths::without_paths;
 pub use percentile::{FrameTimes, percentile};
 pub use pipeline::{Feedback, Hash64, Outcome, Pipeline, PipelineKind, PipelineTotals, Stage};
 pub use summary::{Identity, Summary, SummaryWindow, rounded_ms};

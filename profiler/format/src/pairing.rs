@@ -5,7 +5,7 @@ use std::hash::Hash;
 
 use serde::Serialize;
 
-use crate::{Pipeline, Stage};
+use crate::{Hash64, Pipeline, Stage};
 
 /// What two pipelines were paired by, surest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -15,7 +15,7 @@ pub enum PairedBy {
     Name,
     /// The guest shader id.
     GuestId,
-    /// The SPIR-V of every stage.
+    /// The SPIR-V and entry point of every stage; where possible, its specialization too.
     Hash,
     /// The layout, and the order of first use among those left.
     Order,
@@ -51,7 +51,12 @@ pub fn pair_pipelines(base: &[Pipeline], change: &[Pipeline]) -> Pairing {
     pairer.pair(PairedBy::Name, |it| it.name.as_ref());
     pairer.pair(PairedBy::Hash, |it| Some((code(it)?, it.layout_hash)));
     pairer.pair(PairedBy::Hash, code);
-    pairer.pair(PairedBy::Order, |it| Some((it.layout_hash, Vec::from_iter(it.stages.iter().map(|it| &it.kind)))));
+    pairer.guess(PairedBy::Hash, |it| {
+        Some(Vec::from_iter(code(it)?.iter().map(|stage| (&stage.kind, stage.module_hash, &stage.entry_point))))
+    });
+    // A named pipeline that is gone must not take the partner of an unnamed one.
+    pairer.guess(PairedBy::Order, |it| Some((shape(it), it.name.is_some(), it.guest_id.is_some())));
+    pairer.guess(PairedBy::Order, |it| Some(shape(it)));
     pairer.pairing.pairs.sort_by_key(|&(index, ..)| order(&base[index]));
     pairer.pairing
 }
@@ -61,8 +66,11 @@ fn order(pipeline: &Pipeline) -> (u64, u64) {
 }
 
 fn code(pipeline: &Pipeline) -> Option<&[Stage]> {
-    let is_known = !pipeline.stages.is_empty() && pipeline.stages.iter().all(|stage| stage.words > 0);
-    is_known.then_some(&pipeline.stages)
+    pipeline.has_known_code().then_some(&pipeline.stages)
+}
+
+fn shape(pipeline: &Pipeline) -> (Hash64, Vec<&str>) {
+    (pipeline.layout_hash, pipeline.stages.iter().map(|stage| &*stage.kind).collect())
 }
 
 fn variant(pipeline: &Pipeline) -> Vec<&[(u32, u64)]> {
@@ -81,8 +89,22 @@ struct Pairer<'a> {
 }
 
 impl<'a> Pairer<'a> {
-    /// Pairs, in order, those left that are of one kind and have equal keys.
     fn pair<K: Hash + Eq>(&mut self, by: PairedBy, key: impl Fn(&'a Pipeline) -> Option<K>) {
+        self.pair_unless(|_, _| false, by, key);
+    }
+
+    /// For keys that different pipelines commonly share.
+    fn guess<K: Hash + Eq>(&mut self, by: PairedBy, key: impl Fn(&'a Pipeline) -> Option<K>) {
+        self.pair_unless(are_known_to_differ, by, key);
+    }
+
+    /// Pairs, in order, those left that are of one kind and have equal keys.
+    fn pair_unless<K: Hash + Eq>(
+        &mut self,
+        differ: fn(&Pipeline, &Pipeline) -> bool,
+        by: PairedBy,
+        key: impl Fn(&'a Pipeline) -> Option<K>,
+    ) {
         let key =
             |pipeline: &'a Pipeline| Some((pipeline.kind, pipeline.is_library, pipeline.is_linked, key(pipeline)?));
         let mut waiting = HashMap::<_, VecDeque<usize>>::new();
@@ -95,7 +117,7 @@ impl<'a> Pairer<'a> {
         self.pairing.only_base.retain(|&index| {
             let base = &self.base[index];
             let partner = key(base).and_then(|key| waiting.get_mut(&key)?.pop_front());
-            let partner = partner.filter(|&it| by != PairedBy::Order || !are_known_to_differ(base, &self.change[it]));
+            let partner = partner.filter(|&it| !differ(base, &self.change[it]));
             if let Some(partner) = partner {
                 is_taken[partner] = true;
                 self.pairing.pairs.push((index, partner, by));
@@ -109,7 +131,6 @@ impl<'a> Pairer<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Hash64;
 
     /// Each item is a name, a guest id, a module's hash and a layout's.
     fn build(pipelines: &[(&str, &str, u64, u64)]) -> Vec<Pipeline> {
@@ -139,6 +160,15 @@ mod tests {
         let base = build(&[("lit", "", 1, 0), ("lit", "", 2, 0)]);
         let change = build(&[("lit", "", 2, 0), ("lit", "", 3, 0)]);
         assert_eq!(pair_pipelines(&base, &change).pairs, [(0, 1, PairedBy::Name), (1, 0, PairedBy::Name)]);
+    }
+
+    #[test]
+    fn other_specialization_and_a_removed_neighbour_upset_no_pair() {
+        let (base, mut change) = (build(&[("", "", 1, 0), ("", "", 2, 0)]), build(&[("", "", 3, 0), ("", "", 1, 0)]));
+        change[1].stages[0].specialization = vec![(0, 64)];
+        assert_eq!(pair_pipelines(&base, &change).pairs, [(0, 1, PairedBy::Hash), (1, 0, PairedBy::Order)]);
+        let (base, change) = (build(&[("gone", "", 1, 0), ("", "", 2, 0)]), build(&[("", "", 3, 0)]));
+        assert_eq!(pair_pipelines(&base, &change).pairs, [(1, 0, PairedBy::Order)]);
     }
 
     #[test]

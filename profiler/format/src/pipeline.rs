@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::rounded_ms;
+use crate::{rounded_ms, without_paths};
 
 /// A hash, written as sixteen hex digits because many readers of JSON would round a number of this size.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -80,6 +80,19 @@ pub struct Stage {
     pub specialization: Vec<(u32, u64)>,
 }
 
+impl Stage {
+    fn label(&self) -> String {
+        let Self { kind, module_hash, entry_point, specialization, .. } = self;
+        let mut words = vec![kind.clone(), format!("{:08x}", module_hash.0 >> 32)];
+        words.extend((!matches!(&**entry_point, "main" | "")).then(|| entry_point.clone()));
+        // Traces hold these labels, so the mixing must never change. The factor is 2^64 over the golden ratio.
+        let mix = |hash: u64, value: u64| (hash.rotate_left(26) ^ value).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let hash = specialization.iter().flat_map(|&(id, bits)| [id.into(), bits]).fold(1, mix);
+        words.extend((!specialization.is_empty()).then(|| format!("spec {:06x}", hash >> 40)));
+        words.join(" ")
+    }
+}
+
 /// What the driver said about a creation, if it marked that as valid.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -146,6 +159,12 @@ impl Pipeline {
         }
     }
 
+    /// With [`without_paths`] applied to what the program calls it.
+    pub fn without_paths(self) -> Self {
+        let [name, guest_id] = [self.name, self.guest_id].map(|text| Some(without_paths(&text?).into()));
+        Self { name, guest_id, ..self }
+    }
+
     /// Whether the call gave a pipeline.
     pub fn exists(&self) -> bool {
         matches!(self.outcome, Outcome::Created | Outcome::Deferred)
@@ -156,10 +175,16 @@ impl Pipeline {
         self.name.clone().or_else(|| self.guest_id.clone()).unwrap_or_else(|| self.label_by_code())
     }
 
-    /// Each stage's kind and the start of its module's hash, such as `compute 1f0c99e2`.
+    /// Each stage's kind and the start of its module's hash, such as `compute 1f0c99e2`. An entry point other than
+    /// `main`, and a hash of any specialization, tell apart the pipelines of one module.
     pub fn label_by_code(&self) -> String {
-        let stages = self.stages.iter().map(|stage| format!("{} {:.8}", stage.kind, stage.module_hash.to_string()));
+        let stages = self.stages.iter().map(Stage::label);
         Some(Vec::from_iter(stages).join(", ")).filter(|label| !label.is_empty()).unwrap_or_else(|| "linked".into())
+    }
+
+    /// Whether it has stages, and the SPIR-V of each was seen.
+    pub fn has_known_code(&self) -> bool {
+        !self.stages.is_empty() && self.stages.iter().all(|stage| stage.words > 0)
     }
 
     /// The SPIR-V words of all its stages.
@@ -257,4 +282,23 @@ fn to_ms<S: serde::Serializer>(ns: &u64, serializer: S) -> Result<S::Ok, S::Erro
 
 fn from_ms<'a, D: serde::Deserializer<'a>>(deserializer: D) -> Result<u64, D::Error> {
     f64::deserialize(deserializer).map(|ms| (ms * 1e6).round() as u64)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_pipelines_of_one_module_have_labels_of_their_own() {
+        let label = |entry_point: &str, specialization: &[(u32, u64)]| {
+            let (kind, module_hash) = ("compute".into(), Hash64(0x1f0c_99e2 << 32));
+            let (entry_point, specialization) = (entry_point.into(), specialization.into());
+            let stages = vec![Stage { kind, module_hash, words: 9, entry_point, specialization }];
+            Pipeline { stages, ..Pipeline::default() }.label()
+        };
+        assert_eq!([label("main", &[]), label("scan", &[])], ["compute 1f0c99e2", "compute 1f0c99e2 scan"]);
+        assert_eq!(label("main", &[(0, 1)]), "compute 1f0c99e2 spec 0c75af");
+        let variants = (0..4).flat_map(|id| (0..64).map(move |bits| label("main", &[(id, bits), (9, 0)])));
+        assert_eq!(std::collections::BTreeSet::from_iter(variants).len(), 256);
+    }
 }

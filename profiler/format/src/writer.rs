@@ -168,13 +168,18 @@ impl<W: Write> TraceWriter<W> {
     pub fn pipeline(&mut self, pipeline: &Pipeline) -> io::Result<()> {
         self.open("i", 0, names::PIPELINE_CREATED, None)?;
         self.microseconds(r#","s":"p","ts":"#, pipeline.start_ns.max(0));
-        self.json(r#","args":"#, pipeline)?;
+        self.json(r#","args":"#, &pipeline.clone().without_paths())?;
         self.close("}")
     }
 
     /// Writes a mark, about one track or about track 0, the whole trace.
     pub fn mark(&mut self, track: u32, at_ns: i64, mark: &Mark) -> io::Result<()> {
-        let tagged = serde_json::to_value(mark)?;
+        let tagged = match *mark {
+            Mark::PipelineNamed { id, ref name } => {
+                serde_json::to_value(Mark::PipelineNamed { id, name: crate::without_paths(name).into() })?
+            }
+            _ => serde_json::to_value(mark)?,
+        };
         self.open("i", track, &tagged["name"], None)?;
         self.microseconds(if track == 0 { r#","s":"p","ts":"# } else { r#","s":"t","ts":"# }, at_ns);
         self.json(r#","args":"#, &tagged["args"])?;
