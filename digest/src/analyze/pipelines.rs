@@ -54,7 +54,10 @@ pub struct PipelineDigest {
     pub totals: PipelineTotals,
     /// Those created during the frames.
     pub in_frames: PipelineTotals,
-    /// What the feedback says.
+    /// Less the repeats of earlier ones, which even a cache that started empty has by then. Summary lines do not
+    /// tell those apart.
+    pub without_repeats: PipelineTotals,
+    /// What the feedback on those says.
     pub cache: Warmth,
     /// `None` from summary lines.
     pub stalls: Option<Stalls>,
@@ -123,7 +126,8 @@ pub struct Repeat {
 pub(super) fn of_lines(lines: &[SummaryLine]) -> Option<PipelineDigest> {
     let totals = lines.last()?.fields.pipelines?;
     let in_frames = lines.iter().filter_map(|line| line.fields.pipelines_in_frames).reduce(PipelineTotals::plus)?;
-    Some(PipelineDigest { totals, in_frames, cache: Warmth::of(&totals), stalls: None, repeats: None })
+    let cache = Warmth::of(&totals);
+    Some(PipelineDigest { totals, in_frames, without_repeats: totals, cache, stalls: None, repeats: None })
 }
 
 pub(super) fn of_capture(capture: &Capture, causes: &Causes<'_>, top: usize) -> Option<PipelineDigest> {
@@ -136,10 +140,17 @@ pub(super) fn of_capture(capture: &Capture, causes: &Causes<'_>, top: usize) -> 
     }
     let recorded = capture.summary.as_ref().and_then(|line| line.fields.pipelines_in_frames);
     let in_frames = recorded.filter(|_| capture.pipelines_left_out.records() > 0).unwrap_or(in_frames);
+    let (mut without_repeats, mut seen) = (capture.pipelines_left_out, HashSet::default());
+    for pipeline in in_order(&capture.pipelines) {
+        if !pipeline.has_known_code() || seen.insert((&pipeline.stages, pipeline.is_linked)) {
+            without_repeats.add(pipeline);
+        }
+    }
     (totals.records() > 0).then(|| PipelineDigest {
         totals,
         in_frames,
-        cache: Warmth::of(&totals),
+        without_repeats,
+        cache: Warmth::of(&without_repeats),
         stalls: Some(stalls(capture, causes, top)),
         repeats: Some(repeats(&capture.pipelines, top)),
     })
@@ -205,15 +216,19 @@ fn stalls(capture: &Capture, causes: &Causes<'_>, top: usize) -> Stalls {
     Stalls { calls, stalled_ms, longest }
 }
 
+fn in_order(pipelines: &[Pipeline]) -> impl Iterator<Item = &Pipeline> {
+    let mut created = Vec::from_iter(pipelines.iter().filter(|pipeline| pipeline.exists()));
+    created.sort_by_key(|pipeline| (pipeline.start_ns, pipeline.id));
+    created.into_iter()
+}
+
 fn repeats(pipelines: &[Pipeline], top: usize) -> Repeats {
-    let mut in_order = Vec::from_iter(pipelines.iter().filter(|pipeline| pipeline.exists() && !pipeline.is_linked));
-    in_order.sort_by_key(|pipeline| (pipeline.start_ns, pipeline.id));
     let mut groups = IndexMap::<_, Vec<&Pipeline>, foldhash::fast::RandomState>::default();
     let (mut seen, mut sharing) = (HashSet::default(), Vec::new());
-    for pipeline in in_order {
+    for pipeline in in_order(pipelines).filter(|pipeline| !pipeline.is_linked) {
         let known = Vec::from_iter(pipeline.stages.iter().filter(|stage| stage.words > 0));
         let shares_a_stage = known.iter().any(|stage| seen.contains(stage));
-        let is_repeat = !known.is_empty() && known.len() == pipeline.stages.len() && {
+        let is_repeat = pipeline.has_known_code() && {
             let group = groups.entry(&pipeline.stages).or_default();
             group.push(pipeline);
             group.len() > 1

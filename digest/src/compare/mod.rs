@@ -214,7 +214,8 @@ impl Comparison {
         let judgement = metrics::judge(sides, basis, test, (options.margin_pct / 100.0).ln_1p());
         let mut warnings = context::differences(all);
         let (pipelines, renames) = pipelines::compare(sides, &mut warnings).unzip();
-        let (causes, gpu_work) = causes::compare(sides, basis, test, &judgement.metrics, &renames.unwrap_or_default());
+        let renames = renames.unwrap_or_default();
+        let (causes, gpu_work) = causes::compare(sides, basis, test, &judgement.metrics, &renames);
         if basis != Basis::Blocks {
             warnings.extend(odd::runs(all));
         }
@@ -247,7 +248,7 @@ impl Comparison {
             metrics: judgement.metrics,
             levels,
             phase_measure,
-            phases: phases::compare(sides, phase_measure),
+            phases: phases::compare(sides, phase_measure, &renames),
             groups: Vec::new(),
             warnings,
         }

@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 use serde::Serialize;
 
+use super::pipelines::Renames;
 use super::statistics::mean;
 use super::{Metric, Sides};
 
@@ -33,16 +34,22 @@ impl PhaseMeasure {
 }
 
 /// The means over the runs that name each phase, the largest first.
-pub(super) fn compare(sides: Sides<'_>, measure: PhaseMeasure) -> Vec<Metric> {
+pub(super) fn compare(sides: Sides<'_>, measure: PhaseMeasure, renames: &Renames) -> Vec<Metric> {
     let mut by_name: IndexMap<&str, [Vec<f64>; 2]> = IndexMap::new();
     for (side, runs) in sides.iter().enumerate() {
-        for phase in runs.iter().flat_map(|run| &run.digest.phases) {
-            let time = match measure {
-                PhaseMeasure::SelfMsPerFrame => phase.self_ms_per_frame,
-                PhaseMeasure::TotalMsPerFrame => phase.total_ms_per_frame,
-                PhaseMeasure::SelfMs => phase.self_ms,
-            };
-            time.into_iter().for_each(|ms| by_name.entry(&phase.name).or_default()[side].push(ms));
+        for run in *runs {
+            // Two of the base's pipelines may be one in the change.
+            let mut sums: IndexMap<&str, f64> = IndexMap::new();
+            for phase in &run.digest.phases {
+                let time = match measure {
+                    PhaseMeasure::SelfMsPerFrame => phase.self_ms_per_frame,
+                    PhaseMeasure::TotalMsPerFrame => phase.total_ms_per_frame,
+                    PhaseMeasure::SelfMs => phase.self_ms,
+                };
+                let name = renames.get(&*phase.name).map_or(&*phase.name, |new| new);
+                time.into_iter().for_each(|ms| *sums.entry(name).or_default() += ms);
+            }
+            sums.into_iter().for_each(|(name, ms)| by_name.entry(name).or_default()[side].push(ms));
         }
     }
     let centre = |times: Vec<f64>| (!times.is_empty()).then(|| mean(&times));

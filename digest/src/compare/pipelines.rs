@@ -91,7 +91,7 @@ pub(super) fn compare(sides: Sides<'_>, warnings: &mut Vec<Warning>) -> Option<(
 /// The two runs, one of each side, whose shares of hits are furthest apart, if that is far.
 fn unlike_feedback(sides: Sides<'_>) -> Option<Warning> {
     let [base, change] = sides.map(|runs| {
-        let shares = runs.iter().filter_map(|run| hit_share(&run.digest.pipelines.as_ref()?.totals));
+        let shares = runs.iter().filter_map(|run| hit_share(&run.digest.pipelines.as_ref()?.without_repeats));
         Some([shares.clone().reduce(f64::min)?, shares.reduce(f64::max)?])
     });
     let ([base_low, base_high], [change_low, change_high]) = (base?, change?);
@@ -101,15 +101,19 @@ fn unlike_feedback(sides: Sides<'_>) -> Option<Warning> {
         .then_some(Warning::ColdAgainstWarm { base_pct: 100.0 * base, change_pct: 100.0 * change })
 }
 
-/// Each side's time for some pairs, if one's is `factor` times the other's for each word.
+/// Each side's time for some pairs, if one's is `factor` times the other's for each word. A cache changes the time of
+/// most of the code, whereas a thread that lost its core slows one or two compiles.
 fn unlike_times(sides: [&Side<'_>; 2], pairs: &[(usize, usize, PairedBy)], factor: f64) -> Option<[f64; 2]> {
-    let is_timed = |indices: &[usize; 2]| (0..2).all(|side| sides[side].compile_ms[indices[side]].is_some());
-    let timed = || pairs.iter().map(|&(one, other, _)| [one, other]).filter(is_timed);
-    let times_ms = [0, 1].map(|side| timed().filter_map(|pair| sides[side].compile_ms[pair[side]]).sum::<f64>());
-    let words = [0, 1].map(|side| timed().map(|pair| sides[side].pipelines[pair[side]].words() as f64).sum::<f64>());
+    let cost = |side: &Side<'_>, index: usize| Some((side.compile_ms[index]?, side.pipelines[index].words() as f64));
+    let timed = pairs.iter().filter_map(|&(one, other, _)| Some([cost(sides[0], one)?, cost(sides[1], other)?]));
+    let times_ms = [0, 1].map(|side| timed.clone().map(|pair| pair[side].0).sum::<f64>());
     let [quick, slow] = if times_ms[0] < times_ms[1] { [0, 1] } else { [1, 0] };
-    let expected_ms = times_ms[quick] * (words[slow] / words[quick].max(1.0)).max(1.0);
-    (times_ms[slow] >= (factor * expected_ms).max(times_ms[quick] + LEAST_APART_MS)).then_some(times_ms)
+    let vote = |pair: [(f64, f64); 2]| {
+        let ((quick_ms, quick_words), (slow_ms, slow_words)) = (pair[quick], pair[slow]);
+        let is_apart = slow_ms >= factor * quick_ms * (slow_words / quick_words.max(1.0)).max(1.0);
+        slow_words * if is_apart { 1.0 } else { -1.0 }
+    };
+    (timed.map(vote).sum::<f64>() >= 0.0 && times_ms[slow] >= times_ms[quick] + LEAST_APART_MS).then_some(times_ms)
 }
 
 /// A name that the change still uses, or that stands for several of its pipelines, stays as it is.

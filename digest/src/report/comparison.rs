@@ -4,6 +4,7 @@ use super::gpu;
 use super::page::{Block, Page, amount, bare, described, figure, is_about_files, shortened};
 use super::runs::{add_intervals, add_runs, has_whole_runs};
 use super::verdict::{self, interval, interval_pct, label, level_name, signed, signed_pct, verdict_name};
+use crate::capture::PER_FRAME;
 use crate::compare::SIDE_NAMES;
 use crate::{Answer, Basis, Cause, Comparison, Group, Level, Metric, PhaseMeasure, Shift, Verdict, Warning};
 
@@ -242,10 +243,18 @@ fn add_levels(page: &mut Page, title: String, levels: &[Level], top: usize) {
         ];
         (cells, 0)
     };
-    let mut levels = Vec::from_iter(levels);
+    // A count per frame is exact, so equal ones are a finding and leave nothing to test.
+    let is_equal_count = |level: &&Level| level.name.ends_with(PER_FRAME) && level.base == level.change;
+    let (equal, mut levels): (Vec<_>, Vec<_>) = levels.iter().partition(is_equal_count);
     levels.sort_by_key(|level| (level.is_worse != Some(true), level.verdict == Shift::Inconclusive));
     page.labelled_table(title, [&["figure", "unit"], &FIGURES, &["verdict"]], levels.iter().take(top).map(row));
     page.remainder(levels.len(), top);
+    let count =
+        |level: &&Level| format!("{} {}", shortened(level.name.trim_end_matches(PER_FRAME)), amount(level.base));
+    if !equal.is_empty() {
+        let counts = Vec::from_iter(equal.iter().take(top).map(count)).join(", ");
+        page.sentence(format!("Per frame, on both sides: {counts}."));
+    }
 }
 
 fn add_phases(page: &mut Page, comparison: &Comparison, top: usize) {

@@ -35,7 +35,9 @@ pub(super) fn pipelines_fact(pipelines: &PipelineDigest) -> String {
         0 => "none".to_owned(),
         count => format!("{count} in {} ms", figure(totals.compile_ns as f64 / 1e6)),
     });
-    let hits = format!("{} of {}", pipelines.totals.cache_hits, pipelines.totals.with_feedback);
+    let judged = pipelines.without_repeats;
+    let distinct = if judged.count < pipelines.totals.count { " distinct ones" } else { "" };
+    let hits = format!("{} of {}{distinct}", judged.cache_hits, judged.with_feedback);
     let cache = match pipelines.cache {
         Warmth::Cold => format!("The program's pipeline cache was cold ({hits} hit); the driver's own may be warm"),
         Warmth::PartlyWarm => format!("Partly warm: {hits} came from a cache"),

@@ -28,6 +28,8 @@ struct Expected<'a> {
     words: String,
     /// The words that the pasted line must start with, if it may differ after them.
     firm_start: Option<String>,
+    /// Shrunk traces may give a table that the report lacks, with rows much like another's.
+    is_in_added_table: bool,
 }
 
 fn unquoted(line: &str) -> &str {
@@ -85,15 +87,17 @@ pub(super) fn compare(
     outcome: &mut Outcome,
 ) {
     let content = drawn.0.iter().filter(|line| !is_layout(unquoted(&line.text)) && !is_table_rule(&line.text));
+    let pasted = seen(body, is_markdown);
+    let titles = HashSet::<_>::from_iter(pasted.iter().map(|line| line.words.trim_matches('*')));
     let expected = Vec::from_iter(content.map(|line| {
         let may_differ = is_shrunk && line.firm_bytes < line.text.len();
         Expected {
             line,
             words: words(&line.text),
             firm_start: may_differ.then(|| words(&line.text[..line.firm_bytes])),
+            is_in_added_table: may_differ && line.table.as_deref().is_some_and(|title| !titles.contains(title)),
         }
     }));
-    let pasted = seen(body, is_markdown);
     let mut owners = vec![None; pasted.len()];
     let mut starts = (0, 0);
     for (own, theirs) in equal_lines(&expected, &pasted).into_iter().chain([(expected.len(), pasted.len())]) {
@@ -202,7 +206,7 @@ fn pair<'a>(
             next = if is_free { next.max(at.saturating_sub(REACH / 2)) } else { at + 1 };
         }
         let theirs = found.map(|at| tidy(&pasted[at].text));
-        let subject = own.line.table.as_ref().map(|title| format!("in \"{title}\""));
+        let subject = own.line.table.as_ref().filter(|_| !own.is_in_added_table).map(|title| format!("in \"{title}\""));
         match theirs {
             Some(theirs) if is_free || right.is_some() => {
                 let part = if is_free { theirs } else { format!("all after \"{}\" in: {theirs}", last_words(own)) };
@@ -240,6 +244,23 @@ fn judge_additions(pasted: &[Seen], owners: &[Option<&Expected<'_>>], is_shrunk:
             outcome.differs("a line was added", Some(&tidy(&line.text)), None);
         } else {
             outcome.unchecked.push(quoted(&tidy(&line.text), 0));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_row_is_not_said_to_be_in_a_table_that_the_report_lacks() {
+        let start = Line { text: "Start".into(), firm_bytes: 5, table: None };
+        let row = Line { text: "| blur | 1 | 3 |".into(), firm_bytes: 0, table: Some("Work".into()) };
+        let drawn = Lines(vec![start, row]);
+        for (title, is_named) in [("Work", true), ("Causes", false)] {
+            let mut outcome = Outcome::default();
+            compare(&format!("Start\n\n**{title}**\n\n| blur | 1 | 2 |"), &drawn, true, true, None, &mut outcome);
+            assert_eq!(outcome.unchecked[0].starts_with("in \"Work\""), is_named, "{outcome:?}");
         }
     }
 }

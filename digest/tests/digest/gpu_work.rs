@@ -107,6 +107,8 @@ fn a_compute_pipeline_whose_hash_changed_is_one_piece_of_work() {
     let new = "pipeline: compute 00000002";
     let [base, change] = [build(1, "pipeline: compute 00000001", 2000), build(2, new, 3000)];
     assert_eq!(named(&base, &change), [only(new, 10), only(new, 10)]);
+    let phases = Comparison::of(&base, &change).phases;
+    assert!(phases.iter().all(|phase| phase.base.is_some() && phase.change.is_some()), "{phases:?}");
 }
 
 #[test]

@@ -2,7 +2,10 @@
 
 use std::path::Path;
 
-use frametrace_format::{EndedBy, Feedback, Hash64, Header, Identity, Outcome, Pipeline, PipelineKind, Slice, Stage};
+use frametrace_format::{
+    CounterUnit, EndedBy, Feedback, Hash64, Header, Identity, Mark, Outcome, Pipeline, PipelineKind, RangeKind, Slice,
+    Stage,
+};
 use serde_json::json;
 use trace_digest::{Digest, PipelineDigest, Warmth, shrink};
 
@@ -128,6 +131,42 @@ fn a_cold_run_against_a_warm_one_is_flagged_before_the_verdict() {
         assert!(report.find(words).unwrap() < report.find("Verdict").unwrap(), "{report}");
     }
     assert!(!text_report(&[&cold, &file("again", cached(Some(0), true).collect())]).contains("cold run"));
+}
+
+#[test]
+fn neither_repeats_nor_one_slow_compile_make_two_cold_runs_unlike() {
+    let repeat = |pipeline: Pipeline| Pipeline { id: 50 + pipeline.id, start_ns: -MS, ..pipeline };
+    let repeating = || cached(Some(0), true).chain(cached(Some(40), true).map(repeat));
+    assert_eq!(digested(repeating()).cache, Warmth::Cold);
+    let preempted = |it: Pipeline| Pipeline { duration_ns: if it.id == 7 { 900_000_000 } else { 2_000_000 }, ..it };
+    let folder = tempfile::tempdir().unwrap();
+    let cold = saved(folder.path(), "a", trace("a", cached(Some(0), true)));
+    for other in [trace("b", repeating()), trace("b", cached(Some(0), true).map(preempted))] {
+        let report = text_report(&[&cold, &saved(folder.path(), "b", other)]);
+        assert!(!report.contains("cold run"), "{report}");
+    }
+}
+
+#[test]
+fn no_debug_name_brings_a_path_into_a_trace() {
+    const PATH: &str = "/home/ann/game/fx/blur.comp";
+    let mut writer = started(&header(), &[0, 10]);
+    writer.pipeline(&Pipeline { name: Some(PATH.into()), ..compute(1, 1, 9) }).unwrap();
+    writer.pipeline(&compute(2, 2, 9)).unwrap();
+    writer.mark(0, 0, &Mark::PipelineNamed { id: 2, name: PATH.into() }).unwrap();
+    let pipelines = capture(ended(writer, 20)).pipelines;
+    assert_eq!(Vec::from_iter(pipelines.iter().map(Pipeline::label)), ["fx/blur.comp"; 2]);
+    assert_eq!(RangeKind::Label.slice_name(PATH), "label: fx/blur.comp");
+}
+
+#[test]
+fn memory_that_is_freed_after_the_last_frame_is_no_part_of_the_run() {
+    let mut writer = started(&header(), &[0, 10]);
+    for (at_ms, bytes) in [(0, 4096.0), (15, 2048.0), (25, 0.0)] {
+        writer.counter("device memory", CounterUnit::Bytes, at_ms * MS, bytes).unwrap();
+    }
+    let memory = Digest::of(&capture(ended(writer, 20))).counters.remove(0);
+    assert_eq!((memory.first, memory.last, memory.min), (4096.0, 2048.0, 2048.0));
 }
 
 #[test]

@@ -27,6 +27,26 @@ fn file(lines: &[Value]) -> String {
 }
 
 #[test]
+fn lines_name_the_range_that_grew_and_state_equal_counts() {
+    let folder = tempdir().unwrap();
+    let run = |commit, busy_ms: f64, blur_ms: f64| {
+        let keys = json!({
+            "frametrace": 1, "gpu_busy_ms_per_present": busy_ms, "worker_busy_pct": {}, "top_phases_ms_per_frame": {},
+            "top_gpu_ranges_ms_per_frame": {"pipeline: blur": [blur_ms, blur_ms], "pass: sky": [2.0, 2.0]},
+            "counts_per_frame": {"draws": 4.0},
+        });
+        saved(folder.path(), commit, file(&[with(line(commit, busy_ms + 0.2), &keys)]))
+    };
+    let base = run("a", 10.0, 5.0);
+    for (blur_ms, cause) in [(14.0, "pipeline: blur"), (6.0, "batch")] {
+        let causes = &json_report(&[&base, &run("b", 20.0, blur_ms)])["causes"];
+        assert_eq!((&causes[0]["name"], &causes[1]), (&json!(cause), &Value::Null));
+    }
+    let text = crate::support::text_report(&[&base, &run("b", 20.0, 14.0)]);
+    assert!(text.contains("Per frame, on both sides: draws 4.") && !text.contains("draws per frame"), "{text}");
+}
+
+#[test]
 fn a_line_gives_its_figures_and_null_for_what_it_lacks() {
     let report = json_of(file(&[line("a", 20.0)]));
     assert_eq!([&report["frame_ms"]["p50"], &report["mean_frame_ms"], &report["fps"]["low_1pct"]], [20.0, 20.0, 25.0]);

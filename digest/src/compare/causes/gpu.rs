@@ -31,13 +31,18 @@ pub struct GpuChange {
     pub interval_ms: Option<[f64; 2]>,
 }
 
-/// Each run's work. Runs that split GPU time differently have only their batches in common.
-pub(super) fn aligned<'a>(sides: Sides<'a>, renames: &Renames) -> Option<[Vec<Cow<'a, Spans>>; 2]> {
+/// Runs that split GPU time differently have only their batches in common.
+pub(super) fn is_split_alike<'a>(sides: Sides<'a>) -> bool {
     let depth = |run: &'a Sample| {
         let setting = run.digest.identity.as_ref().and_then(|identity| identity.env.get("FRAMETRACE_GPU_DEPTH"));
         (run.digest.gpu_work.is_empty(), setting)
     };
-    let is_alike = BTreeSet::from_iter(sides.into_iter().flatten().map(|run| depth(run))).len() == 1;
+    BTreeSet::from_iter(sides.into_iter().flatten().map(|run| depth(run))).len() == 1
+}
+
+/// Each run's work.
+pub(super) fn aligned<'a>(sides: Sides<'a>, renames: &Renames) -> Option<[Vec<Cow<'a, Spans>>; 2]> {
+    let is_alike = is_split_alike(sides);
     let common_name = |(name, is_gpu): &Name| match RangeKind::of_slice(name).filter(|_| *is_gpu) {
         Some(_) if is_alike => renames.get(name).cloned(),
         Some(_) => Some(names::BATCH.into()),

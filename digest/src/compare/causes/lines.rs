@@ -7,7 +7,8 @@ use std::ops::RangeInclusive;
 use frametrace_format::names::{BATCH, GPU_TRACK};
 
 use super::super::statistics::{Estimate, Test};
-use super::super::{Basis, Metric, PhaseMeasure, Sides};
+use super::super::{Basis, Metric, PhaseMeasure, Sample, Sides};
+use super::gpu::is_split_alike;
 use super::step::{Step, means};
 use super::{Cause, GPU_BUSY, is_any, shown_times};
 use crate::BoundBy;
@@ -71,7 +72,8 @@ pub(super) fn causes(sides: Sides<'_>, basis: Basis, test: Test, metrics: &[Metr
         found.retain(|&(name, phase, _)| !phases.iter().any(|(&other, inner)| other != name && may_hold(phase, inner)));
     }
     let named = found.into_iter().map(|(name, phase, step)| Cause::new(name, UNKNOWN_THREAD, step, phase.times_ms));
-    named.chain(gpu(sides, metrics)).collect()
+    let on_gpu = gpu(sides, metrics).map(|batch| ranges(sides, basis, test, batch.ms_per_frame).unwrap_or(vec![batch]));
+    named.chain(on_gpu.into_iter().flatten()).collect()
 }
 
 /// Whether `inner` may be a wait or a child inside `outer`, and all that changed there.
@@ -121,4 +123,20 @@ fn gpu(sides: Sides<'_>, metrics: &[Metric]) -> Option<Cause> {
     let step = Step { ms: change_ms - base_ms, interval_ms: busy.interval_pct?.map(|pct| base_ms * pct / 100.0) };
     (is_any(sides, BoundBy::Gpu) || is_any(sides, BoundBy::Capped))
         .then(|| Cause::new(BATCH, GPU_TRACK, step, [base_ms, change_ms]))
+}
+
+/// The passes, labels and pipelines that every run lists, and that moved by about as much as GPU busy did.
+fn ranges(sides: Sides<'_>, basis: Basis, test: Test, busy_ms: f64) -> Option<Vec<Cause>> {
+    let listed = &sides[0].first().filter(|_| is_split_alike(sides))?.digest.gpu_work;
+    let cause = |name: &str| {
+        let time = |run: &&Sample| {
+            let work = run.digest.gpu_work.iter().find(|work| work.name == name)?;
+            Some(Estimate::exact(work.self_ms_per_frame))
+        };
+        let [base, change] = sides.map(|runs| runs.iter().map(time).collect::<Option<Vec<_>>>());
+        let runs = [base?, change?];
+        let step = Step::of_lines(&runs, basis, test.shared_by(listed.len()))?;
+        COMPARABLE.contains(&(step.ms / busy_ms)).then(|| Cause::new(name, GPU_TRACK, step, means(&runs)))
+    };
+    Some(Vec::from_iter(listed.iter().filter_map(|work| cause(&work.name)))).filter(|causes| !causes.is_empty())
 }

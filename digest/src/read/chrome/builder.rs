@@ -287,10 +287,22 @@ impl Builder {
         capture.warnings.extend(counted(unpaired.ends, Warning::StrayEnds));
 
         capture.async_spans = self.async_edges.totals();
+        if let Some(end_ns) = self.frames.end_ns.filter(|_| !capture.was_killed()) {
+            let memory = capture.counters.iter_mut().filter(|counter| counter.is_bytes);
+            memory.for_each(|counter| leave_out_teardown(&mut counter.samples, end_ns));
+        }
         let has_end = self.frames.finish(&mut capture)?;
         // AnyPS5 writes one track after another, and then the presents.
         capture.cut_track = self.last_track.map(|(_, index)| index).filter(|_| self.is_anyps5 && capture.is_cut_off());
         Ok((capture, has_end))
+    }
+}
+
+/// What a program frees after its last frame, on its way out, would pass for the level at which it ran.
+fn leave_out_teardown(samples: &mut Vec<(i64, f64)>, end_ns: i64) {
+    let held = samples.iter().filter(|&&(at_ns, _)| at_ns <= end_ns).max_by_key(|&&(at_ns, _)| at_ns);
+    if let Some(&(_, held)) = held {
+        samples.retain(|&(at_ns, bytes)| at_ns <= end_ns || bytes >= held);
     }
 }
 
