@@ -28,8 +28,12 @@ impl Dumping {
         let ours = |all| (&all - &self.earlier).into_iter().filter(is_ours).collect();
         match run_files(&self.folder).and_then(|all: BTreeSet<_>| Dump::read(&self.folder, &ours(all))) {
             Ok(dump) => {
+                let repeats = match dump.repeats {
+                    0 => String::new(),
+                    count => format!(", not counting {count} created again alike"),
+                };
                 say(format_args!(
-                    "saved {} in {}",
+                    "saved {} in {}{repeats}",
                     replay::pipelines(dump.pipelines.len() as u64),
                     self.folder.display()
                 ));

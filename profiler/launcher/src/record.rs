@@ -164,10 +164,30 @@ fn likely_reason(command: &Command) -> String {
         ("FRAMETRACE_HITCH_MS", "no frame was that slow"),
         ("FRAMETRACE_SUMMARY_EVERY", "only summary lines were asked for"),
     ];
-    let unmet = conditions
-        .into_iter()
-        .find_map(|(name, reason)| Some(format!("{reason} ({name}={}), or ", variable(command, name)?.display())));
-    unmet.unwrap_or_default()
-        + "the program presented no Vulkan frames, or ran where the layer cannot follow (a sandbox, setuid, 32 bits); \
-           `trace-record doctor` looks further"
+    let if_set = |(name, reason)| Some(format!("{reason} ({name}={}), or ", variable(command, name)?.display()));
+    let unmatched = if_set(("FRAMETRACE_PROCESS", "no process had that name"));
+    let unmet = String::from_iter(unmatched.into_iter().chain(conditions.into_iter().find_map(if_set)));
+    let sources = ["FRAMETRACE_FRAME_LABEL", "FRAMETRACE_FRAME_SUBMITS"];
+    let by_setting = |name| Some(format!("{name}={} ended no frame", variable(command, name)?.display()));
+    let no_frames = sources.into_iter().find_map(by_setting).unwrap_or_else(|| {
+        format!("the program presented no Vulkan frames (without a window, set {})", sources.join(" or "))
+    });
+    format!(
+        "{unmet}{no_frames}, or the program ran where the layer cannot follow (a sandbox, setuid, 32 bits); \
+         `trace-record doctor` looks further"
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_missing_trace_is_put_down_to_what_ends_frames() {
+        let mut command = Command::new("game");
+        assert!(likely_reason(&command).contains("without a window, set FRAMETRACE_FRAME_LABEL or"));
+        let reason = likely_reason(command.env("FRAMETRACE_FRAME_LABEL", "frmae"));
+        assert!(reason.starts_with("FRAMETRACE_FRAME_LABEL=frmae ended no frame"), "{reason}");
+        assert!(likely_reason(command.env("FRAMETRACE_PROCESS", "gmae")).starts_with("no process had that name"));
+    }
 }

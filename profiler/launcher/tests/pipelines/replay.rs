@@ -167,6 +167,22 @@ impl Source for EmptyLayout {
 }
 
 #[test]
+fn identical_pipelines_are_kept_once_for_each_name() {
+    let (sandbox, info) = (Sandbox::new(), vk::PipelineLayoutCreateInfo::default());
+    let mut writer = DumpWriter::create(&sandbox.path("out/a"), &Default::default()).unwrap();
+    for (name, id) in ["shadow", "light", "shadow", ""].into_iter().zip(1..) {
+        let mut pipeline = Box::new(Pipeline { id, ..Pipeline::default() });
+        let state = unsafe { State::save(&info, &[], &EmptyLayout) }.unwrap();
+        writer.write(Entry::Created(pipeline.clone(), state)).unwrap();
+        pipeline.rename(name);
+        writer.write(Entry::Named(pipeline)).unwrap();
+    }
+    let dump = read(&sandbox.path("out/a"));
+    assert_eq!(Vec::from_iter(dump.pipelines.iter().map(|it| it.pipeline.label())), ["shadow", "light"]);
+    assert_eq!(dump.repeats, 2);
+}
+
+#[test]
 fn a_pipeline_that_the_driver_cannot_take_costs_no_other() {
     let sandbox = Sandbox::new();
     let mut writer = DumpWriter::create(&sandbox.path("out/a"), &Default::default()).unwrap();

@@ -13,7 +13,8 @@ use serde::{Deserialize, Serialize};
 use crate::raw::{array, links};
 
 /// Structures of a device's chain that do not change what is compiled.
-const WITHOUT_BEARING: [vk::StructureType; 4] = [
+const WITHOUT_BEARING: [vk::StructureType; 5] = [
+    vk::StructureType::PHYSICAL_DEVICE_FRAME_BOUNDARY_FEATURES_EXT,
     vk::StructureType::LOADER_DEVICE_CREATE_INFO,
     vk::StructureType::DEVICE_GROUP_DEVICE_CREATE_INFO,
     vk::StructureType::DEVICE_PRIVATE_DATA_CREATE_INFO,
@@ -44,7 +45,9 @@ impl DeviceSetup {
         // SAFETY: each structure is read at the length that its tag stands for.
         unsafe {
             let names = array(info.pp_enabled_extension_names, info.enabled_extension_count);
-            setup.extensions = names.iter().map(|&name| CStr::from_ptr(name).to_string_lossy().into_owned()).collect();
+            // The layer offers that one itself, so a driver may lack it.
+            let names = names.iter().map(|&name| CStr::from_ptr(name)).filter(|&it| it != vk::EXT_FRAME_BOUNDARY_NAME);
+            setup.extensions = names.map(|name| name.to_string_lossy().into_owned()).collect();
             let core = (vk::StructureType::PHYSICAL_DEVICE_FEATURES_2, info.p_enabled_features.cast::<vk::Bool32>());
             let chain = links(info.p_next).map(|link| ((*link).s_type, link.add(1).cast()));
             for (tag, first) in chain.chain([core]).filter(|(tag, _)| !WITHOUT_BEARING.contains(tag)) {
@@ -58,5 +61,19 @@ impl DeviceSetup {
             }
         }
         setup
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn frame_boundaries_are_not_asked_of_the_replaying_driver() {
+        let mut feature = vk::PhysicalDeviceFrameBoundaryFeaturesEXT::default().frame_boundary(true);
+        let names = [vk::EXT_FRAME_BOUNDARY_NAME.as_ptr()];
+        let info = vk::DeviceCreateInfo::default().enabled_extension_names(&names).push_next(&mut feature);
+        // SAFETY: the info is valid.
+        assert_eq!(unsafe { DeviceSetup::new(&info, 0, "") }, DeviceSetup::default());
     }
 }

@@ -44,8 +44,10 @@ pub struct SavedPipeline {
 /// A folder's contents.
 #[derive(Default)]
 pub struct Dump {
-    /// In order of creation. One that was created alike several times is here once.
+    /// In order of creation. One that was created alike several times is here once for each name that it had.
     pub pipelines: Vec<SavedPipeline>,
+    /// How many that leaves out.
+    pub repeats: u64,
     /// How many could not be saved, by reason.
     pub skipped: BTreeMap<String, u64>,
     /// The run files whose last line is not whole.
@@ -78,11 +80,17 @@ pub fn run_files(folder: &Path) -> Result<BTreeSet<PathBuf>, DumpError> {
     Ok(entries.iter().filter(|entry| is_run(&entry.file_name().to_string_lossy())).map(fs::DirEntry::path).collect())
 }
 
+/// A debug name and a guest shader id.
+type Names = (Option<String>, Option<String>);
+
 #[derive(Default)]
 struct Reader {
     dump: Dump,
-    /// Each pipeline's place, by its device and its state's hash.
-    places: HashMap<(Arc<DeviceSetup>, u128), usize>,
+    /// The pipelines of the run being read, and each id's index among them.
+    run: Vec<SavedPipeline>,
+    indices: HashMap<u64, usize>,
+    /// Each pipeline's place, by its device and its state's hash, and then by its names.
+    places: HashMap<(Arc<DeviceSetup>, u128), BTreeMap<Names, usize>>,
     modules: HashSet<Hash64>,
     uses: u64,
 }
@@ -100,7 +108,7 @@ impl Dump {
 impl Reader {
     fn read_run(&mut self, path: &Path) -> Result<(), DumpError> {
         let mut file = BufReader::new(open(path, u64::MAX).map_err(unreadable(path))?);
-        let (mut text, mut device, mut places) = (Vec::new(), None, HashMap::new());
+        let (mut text, mut device) = (Vec::new(), None);
         for line in 1.. {
             let damaged = |problem: String| DumpError::Line { path: path.into(), line, problem };
             text.clear();
@@ -119,46 +127,59 @@ impl Reader {
                 (Err(LineError::Unfinished(problem) | LineError::Damaged(problem)), _) => return Err(damaged(problem)),
                 (Ok(Line::Run { device: setup, .. }), _) => {
                     device = Some(Arc::new(serde_json::from_value(setup).map_err(|it| damaged(it.to_string()))?));
-                    places.clear();
+                    self.end_run();
                 }
                 (Ok(_), None) => return Err(damaged("the line that describes the device is missing before it".into())),
-                (Ok(line), Some(device)) => self.take(line, device, &mut places),
+                (Ok(line), Some(device)) => self.take(line, device),
             }
         }
+        self.end_run();
         Ok(())
     }
 
-    /// `places` gives each id of this run its pipeline's place, and whether it was the first to be created so.
-    fn take(&mut self, line: Line, device: &Arc<DeviceSetup>, places: &mut HashMap<u64, (usize, bool)>) {
-        let pipelines = &mut self.dump.pipelines;
+    fn take(&mut self, line: Line, device: &Arc<DeviceSetup>) {
         match line {
             Line::Run { .. } => {}
             Line::Skipped { reason } => *self.dump.skipped.entry(reason).or_default() += 1,
             Line::Pipeline { pipeline, modules, state } => {
-                let state = state.to_string();
                 self.modules.extend(modules);
-                let key = (device.clone(), xxh3_128(state.as_bytes()));
-                let place = *self.places.entry(key).or_insert(pipelines.len());
-                let is_first = place == pipelines.len();
-                places.insert(pipeline.id, (place, is_first));
-                if is_first {
-                    let pipeline = Pipeline { id: place as u64, first_use: None, ..*pipeline };
-                    pipelines.push(SavedPipeline { pipeline, device: device.clone(), state });
-                }
+                let pipeline = Pipeline { first_use: None, ..*pipeline };
+                self.indices.insert(pipeline.id, self.run.len());
+                self.run.push(SavedPipeline { pipeline, device: device.clone(), state: state.to_string() });
             }
             Line::Named { id, name, guest_id } => {
-                if let Some(&(place, is_first)) = places.get(&id) {
-                    let pipeline = &mut pipelines[place].pipeline;
-                    if is_first || (pipeline.name.is_none() && pipeline.guest_id.is_none()) {
-                        (pipeline.name, pipeline.guest_id) = (name, guest_id);
-                    }
+                if let Some(&index) = self.indices.get(&id) {
+                    let pipeline = &mut self.run[index].pipeline;
+                    (pipeline.name, pipeline.guest_id) = (name, guest_id);
                 }
             }
             Line::Used { id } => {
-                if let Some(&(place, _)) = places.get(&id) {
-                    pipelines[place].pipeline.first_use.get_or_insert(self.uses);
+                if let Some(&index) = self.indices.get(&id) {
+                    self.run[index].pipeline.first_use.get_or_insert(self.uses);
                     self.uses += 1;
                 }
+            }
+        }
+    }
+
+    /// Names come after creation, so only now is it known which pipelines are alike. One with a name of its own stays,
+    /// since another build may have changed it alone.
+    fn end_run(&mut self) {
+        let pipelines = &mut self.dump.pipelines;
+        self.indices.clear();
+        for saved in self.run.drain(..) {
+            let pipeline = Pipeline { id: pipelines.len() as u64, ..saved.pipeline.without_paths() };
+            let state = (saved.device.clone(), xxh3_128(saved.state.as_bytes()));
+            let names = (pipeline.name.clone(), pipeline.guest_id.clone());
+            let alike = self.places.entry(state).or_default();
+            let earlier = if names == (None, None) { alike.values().next() } else { alike.get(&names) };
+            if let Some(&place) = earlier {
+                let first_use = &mut pipelines[place].pipeline.first_use;
+                *first_use = first_use.or(pipeline.first_use);
+                self.dump.repeats += 1;
+            } else {
+                alike.insert(names, pipelines.len());
+                pipelines.push(SavedPipeline { pipeline, ..saved });
             }
         }
     }
