@@ -22,6 +22,10 @@ pub const SERVE: &str = "--serve-checks";
 const ANSWER: &str = "shader-oracle answers ";
 const TIMEOUT: Duration = Duration::from_secs(300);
 const TIMED_RUNS: u32 = 15;
+/// The variables that narrow the loader's drivers to a list.
+const DRIVER_LISTS: [&str; 2] = ["VK_ICD_FILENAMES", "VK_DRIVER_FILES"];
+/// Starts the cause of a verdict that had no device to run on.
+const NO_DEVICE: &str = "no device can run shaders";
 
 /// Where a case comes from.
 #[derive(Clone, Serialize, Deserialize)]
@@ -75,8 +79,14 @@ struct Worker {
 }
 
 impl Worker {
-    fn start(program: &Path) -> Result<Self> {
-        let mut child = Command::new(program).arg(SERVE).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+    /// Starts a worker without the variables in `unset`, and gives it its first job.
+    fn start(program: &Path, unset: &[&str], job: &Job) -> Result<(Report, Self)> {
+        let mut command = Command::new(program);
+        // The first would make RADV offer a GPU that runs nothing.
+        for name in ["RADV_FORCE_FAMILY"].iter().chain(unset) {
+            command.env_remove(name);
+        }
+        let mut child = command.arg(SERVE).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let output = BufReader::new(child.stdout.take().context("no pipe")?);
         let (sender, answers) = mpsc::channel();
         std::thread::spawn(move || {
@@ -87,7 +97,20 @@ impl Worker {
                 }
             }
         });
-        Ok(Self { child, answers })
+        let mut worker = Self { child, answers };
+        Ok((worker.ask(job)?, worker))
+    }
+
+    /// A list of drivers that is meant for another program, or holds RADV alone, must not stop a check.
+    fn start_with_a_device(program: &Path, job: &Job) -> Result<(Report, Self)> {
+        let first = Self::start(program, &[], job)?;
+        match (&first.0.verdict, DRIVER_LISTS.iter().find(|name| std::env::var_os(name).is_some())) {
+            (Verdict::Unknown(cause), Some(name)) if cause.starts_with(NO_DEVICE) && !job.time => {
+                eprintln!("note: {name} gives no device that can run shaders, so every installed driver is tried");
+                Self::start(program, &DRIVER_LISTS, job)
+            }
+            _ => Ok(first),
+        }
     }
 
     fn ask(&mut self, job: &Job) -> Result<Report> {
@@ -120,8 +143,10 @@ pub fn run(program: &Path, jobs: &[Job], processes: usize, done: impl Fn(usize, 
         loop {
             let index = next.fetch_add(1, Ordering::Relaxed);
             let Some(job) = jobs.get(index) else { break };
-            let asked =
-                kept.take().map_or_else(|| Worker::start(program), Ok).and_then(|mut it| Ok((it.ask(job)?, it)));
+            let asked = match kept.take() {
+                Some(mut worker) => Worker::ask(&mut worker, job).map(|report| (report, worker)),
+                None => Worker::start_with_a_device(program, job),
+            };
             let report = match asked {
                 // Its device may be lost.
                 Ok((report @ Report { verdict: Verdict::Unknown(_), .. }, _)) => report,
@@ -159,7 +184,7 @@ fn answer(job: &Job, radv: &mut Option<Radv>) -> Result<Report> {
             radv.insert(found).compile(paths, *wave, *backend)?
         }
     };
-    let mut runner = Runner::new()?;
+    let mut runner = Runner::new().context(NO_DEVICE)?;
     runner.options.force_whole_waves = job.whole_waves;
     if let Some(path) = &job.save {
         for (mut request, path) in

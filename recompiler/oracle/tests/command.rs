@@ -59,6 +59,28 @@ fn subgroups_have_the_size_of_the_wave() {
 }
 
 #[test]
+fn arrays_of_textures_and_samplers_are_indexed_while_running() {
+    if has_compilers() {
+        assert_says(&["texture-arrays.comp"], 0, "results agree");
+        assert_says(&["bindless.comp", "--wave", "32"], 0, "results agree");
+    }
+}
+
+#[test]
+fn halves_may_be_packed_towards_zero() {
+    if has_compilers() {
+        assert_says(&["packed-halves.comp"], 0, "results agree");
+    }
+}
+
+#[test]
+fn subgroups_reduce_what_cubes_and_shadow_maps_give() {
+    if has_compilers() {
+        assert_says(&["subgroup-cube.comp", "--wave", "32"], 0, "results agree");
+    }
+}
+
+#[test]
 fn results_with_no_one_right_value_never_differ() {
     if has_compilers() {
         assert_says(&["append.comp", "--whole-waves"], 0, "results agree");
@@ -76,6 +98,19 @@ fn the_request_is_saved() {
         let path = folder.path().join("request.json");
         assert_says(&["append.comp", "--wave", "32", "--seed", "7", "--save", path.to_str().unwrap()], 0, "agrees");
         assert_eq!(Request::load(path).unwrap().shader.entry.wave, WaveSize::Wave32);
+    }
+}
+
+#[test]
+fn a_list_of_drivers_that_run_nothing_is_passed_over() {
+    let radv = format!("/usr/share/vulkan/icd.d/radeon_icd.{}.json", std::env::consts::ARCH);
+    for drivers in [&radv, "missing.json"].iter().filter(|_| has_compilers()) {
+        let output = Command::new(PROGRAM)
+            .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/shaders/packed-halves.comp"))
+            .envs([("VK_ICD_FILENAMES", *drivers), ("RADV_FORCE_FAMILY", "navi21")])
+            .output()
+            .unwrap();
+        assert!(output.status.success(), "{drivers}: {output:?}");
     }
 }
 

@@ -47,7 +47,9 @@ pub enum Problem {
     AtomicFormat { format: Format, bits: u32 },
     #[error("it is an image table whose entry {0} needs other code than the entries before it")]
     MixedTable(u32),
-    #[error("it is an image table of {length} entries, over the limit of {limit}")]
+    #[error("it is a sampler table whose entry {0} differs from the entries before it")]
+    MixedSamplers(u32),
+    #[error("it is a table of {length} entries, over the limit of {limit}")]
     TableTooLong { length: u64, limit: u32 },
     #[error("its plan is damaged")]
     DamagedPlan,

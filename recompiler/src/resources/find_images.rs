@@ -3,14 +3,14 @@
 use spirv::Capability;
 
 use super::evaluate::{Evaluator, pointer, scalar_bytes};
-use super::plan::{ImageAccess, ImageSource, ImageUse, SamplerUse, Table};
+use super::plan::{ImageAccess, ImageUse, SamplerUse, Source, Table};
 use super::{
     Format, ImageDescriptor, ImageType, ImageView, Layout, PlanError, Problem, Resources, Sampler, SamplerDescriptor,
     Swizzle,
 };
 use crate::request::{Device, ImageShape, SamplerShape};
 
-const DESCRIPTOR_BYTES: u64 = 32;
+const MAX_TABLE_ENTRIES: u32 = 1 << 16;
 const VK_FORMAT_R32_UINT: u32 = 98;
 const VK_FORMAT_R64_UINT: u32 = 110;
 
@@ -26,7 +26,7 @@ pub(crate) fn indexes_images(device: &Device, storage: bool) -> bool {
 
 /// The most entries in an image table.
 pub(crate) fn table_limit(device: &Device, storage: bool) -> u32 {
-    if indexes_images(device, storage) { 1 << 16 } else { 64 }
+    if indexes_images(device, storage) { MAX_TABLE_ENTRIES } else { 64 }
 }
 
 impl Evaluator<'_> {
@@ -34,8 +34,8 @@ impl Evaluator<'_> {
         for used in uses {
             let (mut views, mut size) = (Vec::new(), [0; 4]);
             let shape = self.at(used.site, |evaluator| match used.source {
-                ImageSource::Table(table) => evaluator.find_table(used, table, &mut views),
-                ImageSource::Words(words) => {
+                Source::Table(table) => evaluator.find_table(used, table, &mut views),
+                Source::Words(words) => {
                     let Some(descriptor) = ImageDescriptor::from_words(evaluator.words(words)?) else {
                         return Ok(None);
                     };
@@ -58,12 +58,8 @@ impl Evaluator<'_> {
         Ok(())
     }
 
-    fn find_table(
-        &mut self,
-        used: &ImageUse,
-        table: Table,
-        views: &mut Vec<Option<ImageView>>,
-    ) -> Result<Option<ImageShape>, Problem> {
+    /// The descriptors of a table, each of `N` words.
+    fn entries<const N: usize>(&mut self, table: Table, limit: u32) -> Result<Vec<[u32; N]>, Problem> {
         let [low, high, first] = self.words([table.base[0], table.base[1], table.first])?;
         let start = pointer(low, high).wrapping_add(first.into());
         let mut bytes = self.memory.bytes_from(start);
@@ -73,24 +69,35 @@ impl Evaluator<'_> {
             return Err(Problem::Unmapped(start));
         }
         let stride = u64::from(table.stride.max(1));
-        let mut length = bytes.checked_sub(DESCRIPTOR_BYTES).map_or(0, |rest| rest / stride + 1);
+        let mut length = bytes.checked_sub(4 * N as u64).map_or(0, |rest| rest / stride + 1);
         if let Some(last) = table.last {
             length = length.min(u64::from(self.value(last)?) + 1);
         }
-        let limit = table_limit(self.target, used.access.is_storage());
         if length > limit.into() {
             return Err(Problem::TableTooLong { length, limit });
         }
-        let mut common = None;
-        for index in 0..length {
-            let mut words = [0; 8];
+        let entry = |index| {
+            let mut words = [0; N];
             for (word, offset) in words.iter_mut().zip((index * stride..).step_by(4)) {
                 *word = self.read(start.wrapping_add(offset))?;
             }
+            Ok(words)
+        };
+        (0..length).map(entry).collect()
+    }
+
+    fn find_table(
+        &mut self,
+        used: &ImageUse,
+        table: Table,
+        views: &mut Vec<Option<ImageView>>,
+    ) -> Result<Option<ImageShape>, Problem> {
+        let mut common = None;
+        for (index, words) in (0..).zip(self.entries(table, table_limit(self.target, used.access.is_storage()))?) {
             let entry = ImageDescriptor::from_words(words).map(|descriptor| view_of(descriptor, used, self.target));
             let (shape, view) = entry.transpose()?.unzip();
             if shape.is_some_and(|shape| shape != *common.get_or_insert(shape)) {
-                return Err(Problem::MixedTable(index as u32));
+                return Err(Problem::MixedTable(index));
             }
             views.push(view);
         }
@@ -98,10 +105,22 @@ impl Evaluator<'_> {
         Ok(common.map(|shape| ImageShape { count: views.len() as u32, ..shape }))
     }
 
+    /// One sampler stands for a whole table, so its entries must be alike.
+    fn find_sampler(&mut self, source: Source) -> Result<SamplerDescriptor, Problem> {
+        let entries = match source {
+            Source::Words([a, b, c, d, ..]) => return Ok(SamplerDescriptor::from_words(self.words([a, b, c, d])?)),
+            Source::Table(table) => self.entries(table, MAX_TABLE_ENTRIES)?,
+        };
+        let first = SamplerDescriptor::from_words(entries.first().copied().unwrap_or_default());
+        match entries.into_iter().position(|words| SamplerDescriptor::from_words(words) != first) {
+            Some(index) => Err(Problem::MixedSamplers(index as u32)),
+            None => Ok(first),
+        }
+    }
+
     pub fn find_samplers(&mut self, uses: &[SamplerUse], found: &mut Resources) -> Result<(), PlanError> {
         for used in uses {
-            let descriptor =
-                self.at(used.site, |evaluator| Ok(Some(SamplerDescriptor::from_words(evaluator.words(used.words)?))))?;
+            let descriptor = self.at(used.site, |evaluator| evaluator.find_sampler(used.source).map(Some))?;
             found
                 .specialization
                 .samplers

@@ -105,8 +105,10 @@ pub(crate) struct BufferUse {
     pub reach: u32,
 }
 
+/// Where the descriptor of an image or a sampler comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(crate) enum ImageSource {
+pub(crate) enum Source {
+    /// Its words, padded with zeros.
     Words([NodeId; 8]),
     Table(Table),
 }
@@ -145,7 +147,7 @@ impl ImageAccess {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct ImageUse {
     pub site: Site,
-    pub source: ImageSource,
+    pub source: Source,
     /// The shape that the instructions take it to have.
     pub view_type: ImageType,
     pub access: ImageAccess,
@@ -154,7 +156,7 @@ pub(crate) struct ImageUse {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct SamplerUse {
     pub site: Site,
-    pub words: [NodeId; 4],
+    pub source: Source,
     pub compares: bool,
 }
 
@@ -175,14 +177,12 @@ impl ResourcePlan {
         for BufferUse { site, words, .. } in &mut self.buffers {
             words.iter_mut().chain([&mut site.reached]).for_each(&mut visit);
         }
-        for SamplerUse { site, words, .. } in &mut self.samplers {
-            words.iter_mut().chain([&mut site.reached]).for_each(&mut visit);
-        }
-        for ImageUse { site, source, .. } in &mut self.images {
+        let samplers = self.samplers.iter_mut().map(|used| (&mut used.site, &mut used.source));
+        for (site, source) in samplers.chain(self.images.iter_mut().map(|used| (&mut used.site, &mut used.source))) {
             visit(&mut site.reached);
             match source {
-                ImageSource::Words(words) => words.iter_mut().for_each(&mut visit),
-                ImageSource::Table(Table { base, records, first, last, .. }) => {
+                Source::Words(words) => words.iter_mut().for_each(&mut visit),
+                Source::Table(Table { base, records, first, last, .. }) => {
                     base.iter_mut().chain(records).chain([first]).chain(last).for_each(&mut visit);
                 }
             }

@@ -1,7 +1,7 @@
 //! Queries, tables and the formats that atomics take.
 
 use rdna_recompiler::request::{Request, WaveSize};
-use rdna_recompiler::resources::{Bound, Format, ImageDescriptor, ImageType, Problem};
+use rdna_recompiler::resources::{Bound, Format, ImageDescriptor, ImageType, Problem, SamplerDescriptor};
 use spirv::{Capability, ImageFormat, Op};
 
 use crate::guest::{Guest, HEAP, shader};
@@ -102,4 +102,20 @@ fn a_tables_entries_must_share_their_code() {
     )]);
     let code = table_atomic("", 1).replace("atomic_umax", "load");
     assert_eq!(guest.problem(&code, &[0x100, 0]), Problem::MixedTable(2));
+}
+
+#[test]
+fn a_tables_samplers_must_be_equal() {
+    let code = "s_load_dwordx8 s[8:15], s[0:1], 0
+        v_readfirstlane_b32 s4, v0
+        s_lshl_b32 s4, s4, 4
+        s_load_dwordx4 s[16:19], s[0:1], s4 offset:32
+        image_sample_lz v0, v[0:1], s[8:15], s[16:19] dmask:0x1 dim:SQ_RSRC_IMG_2D";
+    let [plain, other] = [100, 200].map(|max_lod| SamplerDescriptor { max_lod, ..SamplerDescriptor::default() });
+    let guest = |table: [SamplerDescriptor; 3]| {
+        let words = table.map(|sampler| sampler.words()).concat();
+        Guest::new(&[(0x100, &image(ImageType::D2, Format::R32_FLOAT)), (0x120, &words)])
+    };
+    assert_eq!(guest([other; 3]).evaluate(code, &[0x100, 0]).unwrap().samplers[0].unwrap().descriptor, other);
+    assert_eq!(guest([plain, plain, other]).problem(code, &[0x100, 0]), Problem::MixedSamplers(2));
 }

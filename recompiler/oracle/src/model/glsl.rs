@@ -37,10 +37,13 @@ pub fn evaluate(
             out.extend(parts.map(|bits| result.nearest(chance.rounded(result, part.float(bits)))));
         }
         PackUnorm4x8 | PackSnorm4x8 | PackUnorm2x16 | PackSnorm2x16 | PackHalf2x16 => {
-            // RDNA2 packs halves towards zero.
-            let mut narrow =
-                |x| if op == PackHalf2x16 { chance.rounded(part, x) } else { x * (1.0 + chance.error(1e-7)) };
-            out.push(first.iter().rfold(0, |high, &x| high << part.bits | part.nearest(narrow(input.float(x)))));
+            let mut narrow = |x: f64| {
+                let x = x * (1.0 + chance.error(1e-7));
+                let nearest = part.nearest(x);
+                // Vulkan lets a device round halves to the nearest or towards zero, and RDNA2 does the second.
+                nearest - u64::from(op == PackHalf2x16 && part.float(nearest).abs() > x.abs())
+            };
+            out.push(first.iter().rfold(0, |high, &x| high << part.bits | narrow(input.float(x))));
         }
         Ldexp => out.extend((0..first.len()).map(|index| {
             result.nearest(chance.rounded(result, input.float(first[index]) * f64::from(at(1, index) as i32).exp2()))

@@ -5,7 +5,7 @@ use spirv::{Dim, ImageOperands, Op};
 
 use super::arithmetic::Operand;
 use super::memory::{Accessor, Memory, Pointer};
-use super::{Chance, Result, lacks};
+use super::{Chance, Result, cube, lacks};
 use crate::gpu::ImageShape;
 use crate::reflect::{ImageType, Instruction, Module, Scalar, Type};
 use crate::scene::Content;
@@ -45,7 +45,9 @@ pub fn evaluate(
     let (axes, result) = (access.axes(), module.scalar(it.ty));
     let integers = |values: &[u64]| [0, 1, 2].map(|axis| values.get(axis).map_or(0, |&it| Scalar::U32.signed(it)));
 
-    let flags_at = if matches!(it.op, Op::ImageWrite | Op::ImageGather | Op::ImageTexelPointer) { 3 } else { 2 };
+    let compares = matches!(it.op, Op::ImageSampleDrefExplicitLod | Op::ImageDrefGather);
+    let flags_at =
+        2 + usize::from(compares || matches!(it.op, Op::ImageWrite | Op::ImageGather | Op::ImageTexelPointer));
     let flags = ImageOperands::from_bits_retain(it.args.get(flags_at).copied().unwrap_or(0));
     if flags.intersects(ImageOperands::GRAD | ImageOperands::CONST_OFFSETS | ImageOperands::MIN_LOD) {
         return lacks(flags);
@@ -77,13 +79,17 @@ pub fn evaluate(
                 access.read(texel(), level)?.map(|it| result.nearest(it)).iter().take(module.scalar_count(it.ty)),
             );
         }
-        Op::ImageSampleExplicitLod | Op::ImageGather if image.dim != Dim::DimCube => {
+        Op::ImageSampleExplicitLod | Op::ImageSampleDrefExplicitLod | Op::ImageGather | Op::ImageDrefGather => {
             let Some(sampler) = sampler.map(|sampler| sampler.descriptor) else { return lacks(it.op) };
             let place: Vec<_> = arg(1).iter().map(|&it| Scalar::F32.float(it)).collect();
             let mut color = [0.0; 4];
-            if it.op == Op::ImageGather {
+            // A scene's samplers all compare by "less or equal".
+            let compared = |texel: [f64; 4]| {
+                if compares { [f64::from(Scalar::F32.float(arg(2)[0]) <= texel[0]); 4] } else { texel }
+            };
+            if matches!(it.op, Op::ImageGather | Op::ImageDrefGather) {
                 let corners = access.corners(&place, 0, offset, sampler.wrap, true)?;
-                color = [2, 3, 1, 0].map(|corner| corners[corner].1[arg(2)[0] as usize & 3]);
+                color = [2, 3, 1, 0].map(|corner| compared(corners[corner].1)[arg(2)[0] as usize & 3]);
             } else {
                 let blends = sampler.mag_filter == Filter::Linear;
                 let level = Scalar::F32.float(level).clamp(0.0, f64::from(shape.levels - 1));
@@ -96,11 +102,11 @@ pub fn evaluate(
                         sampler.wrap,
                         blends,
                     )? {
-                        color = [0, 1, 2, 3].map(|channel| color[channel] + share * weight * texel[channel]);
+                        color = [0, 1, 2, 3].map(|channel| color[channel] + share * weight * compared(texel)[channel]);
                     }
                 }
             }
-            out.extend(color.map(|it| result.nearest(it)));
+            out.extend(color.map(|it| result.nearest(it)).iter().take(module.scalar_count(it.ty)));
         }
         _ => return lacks((it.op, image.dim)),
     }
@@ -180,21 +186,37 @@ impl Access<'_, '_, '_> {
         blends: bool,
     ) -> Result<Vec<(f64, [f64; 4])>> {
         let (axes, sizes) = (self.axes(), self.shape.level_extent(level).map(i64::from));
+        let (face, on_face) =
+            (self.image.dim == Dim::DimCube).then(|| cube::face_of([0, 1, 2].map(|axis| place[axis]))).unzip();
+        let position = on_face.as_ref().map_or(place, |it| it);
         let cells: Vec<_> = (0..axes)
-            .map(|axis| self.between(place[axis] * sizes[axis] as f64 - if blends { 0.5 } else { 0.0 }))
+            .map(|axis| self.between(position[axis] * sizes[axis] as f64 - if blends { 0.5 } else { 0.0 }))
             .collect();
         let corner = |corner: i64| {
             let (mut weight, mut texel) = (1.0, [0; 3]);
             for (axis, &(cell, past)) in cells.iter().enumerate() {
                 let at = cell + offset[axis] + (corner >> axis & 1);
-                texel[axis] =
-                    if wrap[axis] == Wrap::Repeat { at.rem_euclid(sizes[axis]) } else { at.clamp(0, sizes[axis] - 1) };
+                texel[axis] = match (face, wrap[axis]) {
+                    (Some(_), _) if blends => at,
+                    (None, Wrap::Repeat) => at.rem_euclid(sizes[axis]),
+                    _ => at.clamp(0, sizes[axis] - 1),
+                };
                 if blends {
                     weight *= if corner >> axis & 1 == 0 { 1.0 - past } else { past };
                 }
             }
+            let layer = |at: f64, count: u32| (at.round_ties_even() as i64).clamp(0, i64::from(count) - 1);
+            if let Some(face) = face {
+                let first = if self.image.arrayed { 6 * layer(place[3], self.shape.layers / 6) } else { 0 };
+                let (texels, mut mean) = (cube::texels(face, [texel[0], texel[1]], sizes[0]), [0.0; 4]);
+                for &[x, y, face] in &texels {
+                    let color = self.read([x, y, first + face], level.into())?;
+                    mean = [0, 1, 2, 3].map(|channel| mean[channel] + color[channel] / texels.len() as f64);
+                }
+                return Ok((weight, mean));
+            }
             if self.image.arrayed {
-                texel[axes] = (place[axes].round_ties_even() as i64).clamp(0, i64::from(self.shape.layers) - 1);
+                texel[axes] = layer(place[axes], self.shape.layers);
             }
             Ok((weight, self.read(texel, level.into())?))
         };

@@ -3,7 +3,7 @@
 //! The lanes of a wave that are earliest in the code run together. glslang puts a construct's merge block after its
 //! body, so lanes meet again as soon as they can, just as they do on the guest.
 
-use spirv::{BuiltIn, Op, Scope};
+use spirv::{BuiltIn, GlslStd450Op, Op, Scope};
 
 use super::arithmetic::{self, binary};
 use super::memory::{Accessor, Memory, Pointer, SHARED, check_uniform};
@@ -238,6 +238,13 @@ impl<'a> Machine<'a> {
                 let stride = module.elements(array.ty, array.matrices).map_or(1, |(.., stride)| stride);
                 let size = self.memory.items[Pointer::from_bits(value(args[0])[0]).space].len();
                 self.result.push((size.saturating_sub(array.offset) / stride) as u64);
+            }
+            Op::ExtInst if args[0] == module.glsl && args[1] == GlslStd450Op::Modf as u32 => {
+                let scalar = module.scalar(it.ty);
+                let numbers: Vec<_> = value(args[2]).iter().map(|&bits| scalar.float(bits)).collect();
+                self.result.extend(numbers.iter().map(|number| scalar.nearest(number.trunc())));
+                self.transfer(lane, args[3], true, false)?;
+                self.result = numbers.iter().map(|number| scalar.nearest(number.fract())).collect();
             }
             op if is_atomic(op) => self.atomic(it, lane)?,
             op if op == Op::ImageTexelPointer

@@ -1,6 +1,6 @@
 //! The model's memory, which notices races.
 
-use spirv::StorageClass;
+use spirv::{Op, StorageClass};
 
 use super::{Chance, Result, Stop};
 use crate::reflect::{Id, Instruction, MatrixLayout, Module, Scalar, Type};
@@ -78,18 +78,33 @@ impl Pointer {
 /// Vulkan lets lanes differ in an index into push constants never, and into descriptors only if the shader says so.
 pub fn check_uniform(module: &Module, chain: &Instruction, mut pointers: impl Iterator<Item = Pointer>) -> Result<()> {
     let (Some(first), Type::Pointer(class, _)) = (pointers.next(), module.ty(chain.ty)) else { return Ok(()) };
-    let announced =
-        || chain.args.iter().any(|&index| module.decoration(index, spirv::Decoration::NonUniform).is_some());
     let what = match class {
         StorageClass::PushConstant if pointers.any(|it| it.offset != first.offset) => "push constants",
         StorageClass::Uniform | StorageClass::UniformConstant | StorageClass::StorageBuffer
-            if pointers.any(|it| it.space != first.space) && !announced() =>
+            if pointers.any(|it| it.space != first.space) && !is_announced(module, chain) =>
         {
             "descriptors without nonuniformEXT"
         }
         _ => return Ok(()),
     };
     Err(Stop::Misbehaves(format!("indexes {what} by a value that differs between lanes, which Vulkan forbids")))
+}
+
+/// Whether `nonuniformEXT` stands around a chain's index, or around a handle that is made from the chain.
+fn is_announced(module: &Module, chain: &Instruction) -> bool {
+    let marked = |&id: &Id| module.decoration(id, spirv::Decoration::NonUniform).is_some();
+    if chain.args.iter().any(marked) {
+        return true;
+    }
+    let mut handles = vec![chain.id];
+    for step in
+        module.code.iter().filter(|it| matches!(it.op, Op::Load | Op::SampledImage | Op::Image | Op::CopyObject))
+    {
+        if step.args.iter().any(|arg| handles.contains(arg)) {
+            handles.push(step.id);
+        }
+    }
+    handles.iter().any(marked)
 }
 
 /// Who touched a scalar, and between which barriers. Invocations count from 1.

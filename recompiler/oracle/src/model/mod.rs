@@ -6,6 +6,7 @@
 
 mod arithmetic;
 mod chance;
+mod cube;
 mod glsl;
 mod image;
 mod machine;

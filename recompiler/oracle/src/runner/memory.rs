@@ -40,6 +40,19 @@ impl Memory {
         self.add(&bytes_of(words))
     }
 
+    /// Allocates `parts` with no gaps between them, so that one pointer reaches all, and a table ends where its part does.
+    pub fn add_parts(&mut self, parts: &[Vec<u32>]) -> u64 {
+        let mut end = self.arena.len();
+        let address = self.add_words(&parts.concat());
+        self.allocations.pop();
+        for part in parts {
+            let start = end;
+            end += 4 * part.len();
+            self.allocations.push(start..end);
+        }
+        address
+    }
+
     /// Allocates a copy of `words`, and describes it as a raw buffer.
     pub fn add_buffer(&mut self, words: &[u32]) -> BufferDescriptor {
         BufferDescriptor::raw(self.add_words(words), 4 * words.len() as u32)

@@ -57,14 +57,20 @@ impl Scene {
         for (item, &address) in self.items.iter().zip(&addresses) {
             item.relocate(memory.bytes_mut(address), &addresses);
         }
-        let mut sets = Vec::new();
+        let mut sets: Vec<Vec<Vec<u32>>> = Vec::new();
         for (slot, items) in self.bindings() {
             sets.resize(slot.set as usize + 1, Vec::new());
-            for index in items {
-                self.append_descriptor(&mut sets[slot.set as usize], slot.kind, index, addresses[index])?;
+            let (set, mut binding) = (&mut sets[slot.set as usize], Vec::new());
+            if items.clone().any(|index| matches!(self.items[index].content, Content::Image(_))) {
+                let words: usize = set.iter().map(Vec::len).sum();
+                set.push(vec![0; words.next_multiple_of(8) - words]);
             }
+            for index in items {
+                self.append_descriptor(&mut binding, slot.kind, index, addresses[index])?;
+            }
+            set.push(binding);
         }
-        let sets: Vec<_> = sets.iter().map(|words| memory.add_words(words) as u32).collect();
+        let sets: Vec<_> = sets.iter().map(|bindings| memory.add_parts(bindings) as u32).collect();
         let push = memory.words(addresses[0]);
         let mut value = |argument: &Argument| match *argument {
             Argument::Zero => 0,
@@ -117,7 +123,6 @@ impl Scene {
                 let image_type = [D1, D2, D3, cube, D1Array, D2Array, cube][shape.view_type as usize];
                 let format = guest_format(vk::Format::from_raw(shape.format))?;
                 let plain = ImageDescriptor::new(address, image_type, format, shape.extent);
-                set.resize(set.len().next_multiple_of(8), 0);
                 set.extend(ImageDescriptor { layers: shape.layers, levels: shape.levels, ..plain }.words());
                 // Room for the descriptor of a multisampled image's mask, and for padding before a sampler.
                 let unused = if item.sampler.is_some() {

@@ -10,7 +10,7 @@ use super::state::Registers;
 use super::{Access, Habits, Pick, State, Tracker, Tracking};
 use crate::decode::{Encoding, Extra, Flags, Image, Instruction, Opcode, Operand, Type};
 use crate::resources::plan::{
-    BufferUse, ImageAccess, ImageSource, ImageUse, Node, NodeId, Operation, SamplerUse, Site, Table,
+    BufferUse, ImageAccess, ImageUse, Node, NodeId, Operation, SamplerUse, Site, Source, Table,
 };
 use crate::resources::{ImageType, ResourcePlan};
 use crate::{Error, Result};
@@ -58,7 +58,7 @@ impl Tracker {
         let base = words(registers, instruction.src[2], if from_buffer { 3 } else { 2 }).filter(|_| !memory.glc);
         let Some([low, high, records]) = base else { return registers.forget(instruction.dst, count) };
         let table = match (offset, u16::try_from(self.table_loads.len())) {
-            (Fact::Scaled(_), Ok(load)) if count >= 8 && self.facts.scaled(offset).stride >= 32 => {
+            (Fact::Scaled(_), Ok(load)) if count >= 4 && self.facts.scaled(offset).stride >= 16 => {
                 let (base, records, index) = ([low, high], from_buffer.then_some(records), self.facts.scaled(offset));
                 self.table_loads.push(TableLoad {
                     offset: instruction.offset,
@@ -130,15 +130,17 @@ impl Tracker {
         if opcode.info().src[2] != Type::B256 {
             return Err(Error::unsupported("ray tracing"));
         }
-        let (source, pick) = self.image_source(registers, instruction.src[2], fields.r128).ok_or_else(|| {
+        let source = self.source(registers, instruction.src[2], if fields.r128 { 4 } else { IMAGE_WORDS });
+        let source = source.filter(|(_, pick)| pick.is_none_or(|pick| !fields.r128 && pick.index.stride >= 32));
+        let (source, pick) = source.ok_or_else(|| {
             Error::unsupported("the image descriptor cannot be traced to user data, guest memory or a table")
         })?;
         let compares = opcode.has(Flags::DEPTH_COMPARE);
         let sampler = (opcode.info().src[3] != Type::None).then(|| {
-            let words = words(registers, instruction.src[3], 4).ok_or_else(|| {
-                Error::unsupported("the sampler descriptor cannot be traced to user data or guest memory")
+            let (source, _) = self.source(registers, instruction.src[3], 4).ok_or_else(|| {
+                Error::unsupported("the sampler descriptor cannot be traced to user data, guest memory or a table")
             })?;
-            Ok::<_, Error>(SamplerUse { site, words, compares })
+            Ok::<_, Error>(SamplerUse { site, source, compares })
         });
         let data_words = fields.dmask.count_ones();
         let access = match opcode {
@@ -162,25 +164,17 @@ impl Tracker {
         Ok(())
     }
 
-    fn image_source(
-        &mut self,
-        registers: &Registers,
-        first: Operand,
-        short: bool,
-    ) -> Option<(ImageSource, Option<TableLoad>)> {
+    fn source(&mut self, registers: &Registers, first: Operand, count: usize) -> Option<(Source, Option<TableLoad>)> {
         let Fact::Entry { load, word } = registers.get(first, 0) else {
-            return Some((ImageSource::Words(words(registers, first, if short { 4 } else { IMAGE_WORDS })?), None));
+            return Some((Source::Words(words(registers, first, count)?), None));
         };
-        if short
-            || (1..IMAGE_WORDS as u8)
-                .any(|next| registers.get(first, next.into()) != Fact::Entry { load, word: word + next })
-        {
+        if (1..count as u8).any(|next| registers.get(first, next.into()) != Fact::Entry { load, word: word + next }) {
             return None;
         }
         let pick @ TableLoad { base, records, index, constant, .. } = self.table_loads[usize::from(load)];
         let first =
             self.facts.constant(index.first.checked_add_signed(constant)?.checked_add(4 * u32::from(word))?).word()?;
-        Some((ImageSource::Table(Table { base, records, first, stride: index.stride, last: index.last }), Some(pick)))
+        Some((Source::Table(Table { base, records, first, stride: index.stride, last: index.last }), Some(pick)))
     }
 
     pub(super) fn finish(mut self, user_sgprs: u8, habits: Habits) -> Result<Tracking> {
@@ -192,7 +186,7 @@ impl Tracker {
             Use::Image { image, .. } if image.access.is_storage() => Some(image.source),
             _ => None,
         };
-        let written_images: HashSet<ImageSource> = self.uses.iter().filter_map(written).collect();
+        let written_images: HashSet<Source> = self.uses.iter().filter_map(written).collect();
         let mut reach = |site: &mut Site, also: Site| site.reached = self.facts.either(site.reached, also.reached);
         for used in self.uses {
             let mut access = Access::default();
@@ -218,7 +212,7 @@ impl Tracker {
                     if let Some(sampler) = sampler {
                         let listed;
                         (access.sampler, listed) =
-                            samplers.entry((sampler.words, sampler.compares), sampler, image.site)?;
+                            samplers.entry((sampler.source, sampler.compares), sampler, image.site)?;
                         reach(&mut listed.site, image.site);
                     }
                     access.picked_at = pick.map(|pick| pick.offset);
