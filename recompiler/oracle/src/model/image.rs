@@ -130,7 +130,7 @@ impl Access<'_, '_, '_> {
             *layers = self.shape.layers;
         }
         let within = |index, (at, size): (&i64, u32)| {
-            (0..size.into()).contains(at).then_some(index * size as usize + *at as usize)
+            (0..size.into()).contains(at).then(|| index * size as usize + *at as usize)
         };
         let index = texel.iter().zip(sizes).rev().try_fold(0, within)?;
         let start = if level == 0 { 0 } else { self.shape.level_offset(level).ok()? };
