@@ -9,8 +9,8 @@ use crate::owner::{self, Mode};
 use crate::run::state;
 pub use crate::settings::{Depth, VulkanSettings};
 pub use crate::sys::{monotonic_ns, spawn_in_background};
-pub use crate::table::Range;
 use crate::table::{self, Fact, Table, Text};
+pub use crate::table::{Range, WindowDistance};
 
 /// What can end frames. The program's calls outrank all others, and presents none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,6 +79,12 @@ pub fn frame(source: FrameSource) {
 /// A number that grows whenever a frame ends, whatever ends it. It stays 0 where ranges are not recorded.
 pub fn frame_number() -> u64 {
     recent_owner().map_or(0, |table| (table.frames_ended)())
+}
+
+/// How soon anything will be recorded. Timing that costs the program something can rest while that is far off.
+pub fn window_distance() -> WindowDistance {
+    let table = owner::table().filter(|table| table.foresees_window());
+    table.map_or(WindowDistance::Reached, |table| (table.window_distance)())
 }
 
 /// Names the device that draws the frames, and its driver.

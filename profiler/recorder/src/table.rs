@@ -103,6 +103,18 @@ impl FrameSource {
     }
 }
 
+/// How soon anything will be recorded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+pub enum WindowDistance {
+    /// Not for some hundreds of frames, or some seconds.
+    Far,
+    /// At any moment.
+    Near,
+    /// The window is open, or all frames are recorded.
+    Reached,
+}
+
 /// A piece of text about the run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
@@ -180,6 +192,8 @@ pub struct Table {
     pub pipeline_used: extern "C" fn(id: u64),
     pub find_frame_count: extern "C" fn(Text<'_>) -> Option<&'static AtomicU64>,
     pub frames_ended: extern "C" fn() -> u64,
+    /// See [`Self::foresees_window`].
+    pub window_distance: extern "C" fn() -> WindowDistance,
 }
 
 impl Table {
@@ -189,5 +203,9 @@ impl Table {
 
     pub fn sees_into_batches(&self) -> bool {
         self.size > std::mem::offset_of!(Self, frames_ended)
+    }
+
+    pub fn foresees_window(&self) -> bool {
+        self.size > std::mem::offset_of!(Self, window_distance)
     }
 }

@@ -1,7 +1,7 @@
 //! Devices.
 
 use std::ffi::c_void;
-use std::sync::atomic::{AtomicBool, AtomicU8, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use ash::{khr, vk};
@@ -51,6 +51,8 @@ pub struct Device {
 
 /// What we keep about a device that is being recorded.
 pub struct Recorded {
+    /// Unique in the process.
+    number: usize,
     pub timing: Arc<Timing>,
     pub signals: Mutex<Signals>,
     pub objects: objects::Objects,
@@ -94,8 +96,17 @@ impl Recorded {
                 is_lost: false.into(),
             };
             let (signals, views, allocations, has_unhooked_work) = Default::default();
-            let recorded =
-                Self { timing: Arc::new(Timing::new(gpu)), signals, objects, views, allocations, has_unhooked_work };
+            static DEVICES_SEEN: AtomicUsize = AtomicUsize::new(0);
+            let number = DEVICES_SEEN.fetch_add(1, Ordering::Relaxed);
+            let recorded = Self {
+                number,
+                timing: Arc::new(Timing::new(gpu)),
+                signals,
+                objects,
+                views,
+                allocations,
+                has_unhooked_work,
+            };
             recorded.describe(Role::Created);
             recorded
         }
@@ -103,6 +114,11 @@ impl Recorded {
 
     pub fn describe(&self, role: Role) {
         static STRONGEST: AtomicU8 = AtomicU8::new(Role::Created as u8);
+        /// The device that ended the last frame, which need not be named again for the next.
+        static PACING: AtomicUsize = AtomicUsize::new(usize::MAX);
+        if matches!(role, Role::EndsFrames) && PACING.swap(self.number, Ordering::Relaxed) == self.number {
+            return;
+        }
         if STRONGEST.fetch_max(role as u8, Ordering::Relaxed) <= role as u8 {
             let hardware = &self.timing.gpu.hardware;
             frametrace::gpu::describe_device(&hardware.name, &hardware.driver);

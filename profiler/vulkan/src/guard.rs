@@ -32,6 +32,10 @@ pub fn is_recording() -> bool {
     !has_panicked() && frametrace::is_armed()
 }
 
+pub fn is_window_far() -> bool {
+    frametrace::gpu::window_distance() == frametrace::gpu::WindowDistance::Far
+}
+
 /// Like [`contained`], but skipped once there is nothing left to record.
 pub fn while_recording<T>(work: impl FnOnce() -> T) -> Option<T> {
     contained(|| is_recording().then(work)).flatten()

@@ -38,6 +38,8 @@ pub struct Driver {
     pub lacks_timelines: bool,
     /// Work ends only when the host waits for it.
     pub is_stalled: bool,
+    /// How long it takes to start each command buffer.
+    pub buffer_start_ns: u64,
     /// Makes the counter wrap round in the middle of the next batch.
     pub wraps_next: bool,
     /// Without those that only signal our timeline.

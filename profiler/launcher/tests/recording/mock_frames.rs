@@ -8,6 +8,38 @@ use ash::vk::{self, CommandBufferUsageFlags as Usage};
 use crate::mock::{Program, record_with};
 use crate::mock_driver::{GRAPHICS, driver};
 use crate::mock_ranges::Scripted;
+use crate::trace::Trace;
+
+/// Submits a piece of work in each of 400 frames, of which the last few are the window.
+fn before_a_far_window(is_stalled: bool) -> Trace {
+    record_with(&[("FRAMETRACE_FRAME_SUBMITS", "1"), ("FRAMETRACE_FRAMES", "397:2")], || {
+        let gpu = Scripted::new();
+        let buffer = gpu.primary(Usage::empty(), "fill");
+        let pause = || std::thread::sleep(std::time::Duration::from_millis(300));
+        driver().is_stalled = is_stalled;
+        for frame in 0..400 {
+            if matches!(frame, 390 | 398) {
+                pause();
+            }
+            gpu.submit(&[buffer]);
+        }
+        let timed = Vec::from_iter(driver().batches.iter().map(|batch| batch.buffers.len() == 3));
+        assert!(!timed[1..141].contains(&true) && !timed[141..].contains(&false), "{timed:?}");
+    })
+}
+
+#[test]
+fn batches_are_left_alone_until_the_window_is_near() {
+    let trace = before_a_far_window(false);
+    trace.assert_complete(2);
+    assert!(trace.untimed().is_empty());
+}
+
+#[test]
+fn work_that_was_left_alone_and_may_reach_into_the_window_is_counted() {
+    let trace = before_a_far_window(true);
+    assert_eq!(trace.untimed()["submitted long before the window, and not seen to end before it"], 1);
+}
 
 #[test]
 fn the_layer_offers_frame_boundaries_and_hides_them_from_the_driver() {

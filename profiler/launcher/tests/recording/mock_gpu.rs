@@ -69,6 +69,7 @@ impl Execution {
     }
 
     pub fn run(&mut self, driver: &mut Driver, buffer: u64) {
+        self.now_ns += driver.buffer_start_ns;
         for command in driver.commands.get(&buffer).cloned().unwrap_or_else(|| vec![Command::Work]) {
             if !matches!(command, Command::Begin(_) | Command::End | Command::Execute(_)) {
                 let takes_secondaries =

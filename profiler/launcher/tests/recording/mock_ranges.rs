@@ -273,6 +273,53 @@ fn buffers_recorded_before_the_window_have_ranges_in_every_execution_and_outlast
 }
 
 #[test]
+fn one_time_buffers_get_stamps_only_once_the_window_is_near() {
+    let trace = record_with(&[("FRAMETRACE_FRAMES", "1000:1")], || {
+        let gpu = Scripted::new();
+        let one_time = |script| gpu.primary(Usage::ONE_TIME_SUBMIT, script);
+        frametrace::frame();
+        gpu.run("level( fill { draw }");
+        let (early, reusable) = (one_time("fill { draw } fill"), gpu.primary(Usage::empty(), "fill { draw } fill"));
+        (1..990).for_each(|_| frametrace::frame());
+        let buffers = [early, reusable, one_time("fill { draw } fill")];
+        assert_eq!(buffers.map(stamps_in), [0, 2, 2]);
+        (990..=1000).for_each(|_| frametrace::frame());
+        gpu.submit(&buffers);
+        drop(gpu);
+        frametrace::frame();
+    });
+    assert_eq!(ranges(&trace), ["label: level 0-9, pass: #2 4-5, pass: #3 7-8"]);
+    let early = "a one-time buffer that was recorded long before the window";
+    assert_eq!(trace.without_ranges(), BTreeMap::from([(early, 1)]));
+}
+
+#[test]
+fn a_window_in_seconds_is_near_at_once_if_it_opens_soon() {
+    let trace = record_with(&[("FRAMETRACE_SECONDS", "0.05:100")], || {
+        let gpu = Scripted::new();
+        frametrace::frame();
+        let buffer = gpu.primary(Usage::ONE_TIME_SUBMIT, "fill { draw } fill");
+        std::thread::sleep(std::time::Duration::from_millis(60));
+        frametrace::frame();
+        gpu.submit(&[buffer]);
+        drop(gpu);
+        frametrace::frame();
+    });
+    assert_ranges(&trace, &["pass: #1 1-2"]);
+}
+
+#[test]
+fn a_batch_ends_at_the_first_stamp_after_its_last_work() {
+    let trace = record(|| {
+        driver().buffer_start_ns = WORK_NS;
+        let gpu = Scripted::new();
+        ["{ draw }", "{ draw } fill", "{ draw } | fill", "a( )"].into_iter().for_each(|scripts| gpu.run(scripts));
+    });
+    let lengths = trace.batches().into_values().map(|(start, end)| ((end - start) * 1e3 / WORK_NS as f64).round());
+    assert_eq!(Vec::from_iter(lengths), [2.0, 4.0, 5.0, 2.0]);
+}
+
+#[test]
 fn overlapping_executions_get_batch_time_only_until_they_have_ended() {
     let trace = record(|| {
         let gpu = Scripted::new();
@@ -311,13 +358,13 @@ fn a_buffer_may_be_recorded_anew_or_freed_before_it_is_reported() {
 fn a_failed_submit_is_no_execution() {
     let trace = record(|| {
         let gpu = Scripted::new();
-        let buffers = [gpu.primary(Usage::SIMULTANEOUS_USE, "fill a( fill ) fill")];
+        let buffers = [gpu.primary(Usage::SIMULTANEOUS_USE, "fill a( fill ) fill b( fill")];
         driver().failure = Some(vk::Result::ERROR_OUT_OF_HOST_MEMORY);
         assert!(gpu.program.submit(GRAPHICS, vk::SubmitInfo::default().command_buffers(&buffers)).is_err());
         driver().failure = None;
         gpu.submit(&buffers);
     });
-    assert_ranges(&trace, &["label: a 1-2"]);
+    assert_ranges(&trace, &["label: a 1-2, label: b 3-4"]);
 }
 
 #[test]

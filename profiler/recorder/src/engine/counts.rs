@@ -17,7 +17,7 @@ impl Counts {
     }
 
     /// Takes the counts of the frame that is ending.
-    pub fn take(&self) -> Vec<(NameId, u64)> {
-        self.0.iter().map_while(|(name, count)| Some((*name.get()?, count.swap(0, Relaxed)))).collect()
+    pub fn take(&self) -> impl Iterator<Item = (NameId, u64)> {
+        self.0.iter().map_while(|(name, count)| Some((*name.get()?, count.swap(0, Relaxed))))
     }
 }

@@ -4,9 +4,13 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use std::sync::mpsc::Sender;
 
-use super::Message;
+use super::{Message, clock};
 use crate::settings::Window;
-use crate::table::FrameSource;
+use crate::table::{FrameSource, WindowDistance};
+
+/// A window is near within this many frames, or this long. Programs prepare their frames a few ahead at most.
+const NEAR_FRAMES: u64 = 256;
+const NEAR_NS: u64 = 2_000_000_000;
 
 /// Tells the writer which frame a span ended in. The high bits count the frame messages sent, and wrap. The low two
 /// hold the frame's source while the window is open, else zero.
@@ -86,6 +90,18 @@ impl Frames {
     /// How many frames all sources have begun.
     pub fn sent(&self) -> u64 {
         self.counts.iter().map(|count| count.frames.load(Relaxed)).sum()
+    }
+
+    /// A better source of frames would only put the window off.
+    pub fn distance_to(&self, window: Window) -> WindowDistance {
+        let count = &self.counts[(self.best_source.load(Relaxed) as usize).saturating_sub(1)];
+        let run_ns = || clock::now_ns().saturating_sub(count.first_ns.load(Relaxed));
+        match window {
+            _ if self.epoch().window() != 0 => WindowDistance::Reached,
+            Window::Frames { start, .. } if count.frames.load(Relaxed) + NEAR_FRAMES < start => WindowDistance::Far,
+            Window::Seconds { start_ns, .. } if run_ns() + NEAR_NS < start_ns => WindowDistance::Far,
+            _ => WindowDistance::Near,
+        }
     }
 
     /// Whether `source` is the best so far, and so ends frames.

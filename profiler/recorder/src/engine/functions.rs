@@ -10,7 +10,7 @@ use super::{
     running, shortened,
 };
 use crate::owner::{self, Mode};
-use crate::table::{Detail, Fact, FrameSource, Kind, Moment, NameId, Publisher, Range, Table, Text};
+use crate::table::{Detail, Fact, FrameSource, Kind, Moment, NameId, Publisher, Range, Table, Text, WindowDistance};
 
 /// Frames cannot be folded, so past this many, which take some 70 MB, recording ends. It takes a loop that does nothing
 /// but end frames, or a disk that has not answered for hours.
@@ -44,6 +44,7 @@ pub static TABLE: Table = Table {
     pipeline_used,
     find_frame_count,
     frames_ended,
+    window_distance,
 };
 
 extern "C" fn is_armed() -> bool {
@@ -84,7 +85,8 @@ extern "C" fn frame(source: FrameSource) {
     }
     publishers::poll();
     let is_in_window = with_lane(|lane| {
-        let (counts, at_ns) = (COUNTS.take(), clock::now_ns());
+        let is_far = window_distance() == WindowDistance::Far;
+        let (counts, at_ns) = (Vec::from_iter(COUNTS.take().filter(|_| !is_far)), clock::now_ns());
         if !counts.is_empty() {
             let _ = engine.writer.send(Message::Counts(counts));
         }
@@ -217,6 +219,11 @@ extern "C" fn find_switch(name: Text<'_>) -> Option<&'static AtomicU32> {
 
 extern "C" fn frames_ended() -> u64 {
     FRAMES.sent()
+}
+
+extern "C" fn window_distance() -> WindowDistance {
+    let window = running().filter(|engine| !engine.settings.is_continuous()).and_then(|engine| engine.settings.window);
+    window.map_or(WindowDistance::Reached, |window| FRAMES.distance_to(window))
 }
 
 fn send(message: impl FnOnce() -> Message) {

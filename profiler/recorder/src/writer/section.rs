@@ -12,7 +12,7 @@ use super::output::Output;
 use super::tally::{Counters, Tally, summarize_counters, update_counter};
 use super::trace_file::TraceFile;
 use crate::sys;
-use crate::table::FrameSource;
+use crate::table::{FrameSource, Kind};
 
 /// A section's first frame.
 #[derive(Clone, Copy)]
@@ -121,6 +121,9 @@ impl Section {
             }
             _ if frame_ns >= end_ns => return false,
             // A value set before the section still holds in it.
+            What::Counter { name, at_ns, value } if name.kind == Kind::Bytes => {
+                update_counter(&mut self.tally(frame_ns).live_bytes, name, at_ns, value);
+            }
             What::Counter { name, at_ns, value } => update_counter(&mut self.counters, name, at_ns, value),
             _ if frame_ns < self.takes_from_ns => return false,
             What::Frame { pipelines, .. } if frame_ns > self.latest_ns => {
@@ -142,7 +145,8 @@ impl Section {
                 *count = count.saturating_add(executions);
             }
             What::Count { name, count } => self.tally(frame_ns).count(name, count),
-            What::Frame { .. } | What::Threshold { .. } | What::Resident { .. } => {}
+            What::Resident { bytes, .. } => self.tally(frame_ns).resident_bytes = Some(bytes),
+            What::Frame { .. } | What::Threshold { .. } => {}
         }
         true
     }
@@ -204,6 +208,7 @@ impl Section {
     fn summary(&mut self, output: &mut Output) -> Summary {
         let (frames, span_ns) = (self.frames_ns.len() as u64, self.latest_ns - self.opening.at_ns);
         let gpu_busy_ns = self.gpu_busy_ns(output);
+        let resident_bytes = self.whole_frames.resident_bytes.or_else(sys::resident_bytes);
         self.frames_ns.sort_unstable();
         let mut summary = Summary {
             identity: output.identity(),
@@ -218,7 +223,7 @@ impl Section {
             frametrace: Some(frametrace_format::VERSION),
             frame_source: self.source.label(&output.settings).into(),
             cut_short: self.closed == Some(true),
-            resident_mib: sys::resident_bytes().map(|bytes| (bytes as f64 / 1024.0 / 1.024).round() / 1e3),
+            resident_mib: resident_bytes.map(|bytes| (bytes as f64 / 1024.0 / 1.024).round() / 1e3),
             top_gpu_ranges_ms_per_frame: self.gpu.top_ranges(),
             pipelines: Some(self.pipelines).filter(|totals| totals.records() > 0),
             pipelines_in_frames: (self.pipelines.records() > 0).then(|| self.pipelines.since(self.opening.pipelines)),
@@ -229,6 +234,7 @@ impl Section {
             self.whole_frames.summarize(&mut summary, span_ns);
         }
         summarize_counters(&self.counters, &mut summary);
+        summarize_counters(&self.whole_frames.live_bytes, &mut summary);
         summary.set_ab_switch(output.settings.ab_switch.as_deref());
         if self.has_blurred_totals {
             summary.notes.push("The writer stalled, so some spans are counted with the frames before or after.".into());

@@ -21,6 +21,9 @@ pub struct Tally {
     /// By track: its name and its time at work.
     workers: BTreeMap<u32, (Rc<str>, u64)>,
     counts: BTreeMap<&'static Name, u64>,
+    /// Memory is tallied by frame too, or a program's teardown would be what its summary shows.
+    pub live_bytes: Counters,
+    pub resident_bytes: Option<u64>,
 }
 
 impl Tally {
@@ -44,6 +47,10 @@ impl Tally {
             *self.phases.entry(name).or_default() += totals;
         }
         other.counts.into_iter().for_each(|(name, count)| self.count(name, count));
+        for (name, (at_ns, value)) in other.live_bytes {
+            update_counter(&mut self.live_bytes, name, at_ns, value);
+        }
+        self.resident_bytes = other.resident_bytes.or(self.resident_bytes);
         for (track, (thread, busy_ns)) in other.workers {
             self.workers.entry(track).or_insert((thread, 0)).1 += busy_ns;
         }

@@ -99,6 +99,8 @@ fn counters_and_live_bytes_reach_the_trace_and_every_line() {
                 TEXTURES.freed(4);
             }
         }
+        // The teardown belongs to no whole frame.
+        TEXTURES.freed(900);
     });
     let files = program.record("FRAMETRACE_FRAMES=2:2 FRAMETRACE_SUMMARY_EVERY=3600");
     let last_values = files

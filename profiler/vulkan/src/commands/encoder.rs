@@ -5,11 +5,12 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use ash::vk;
+use compact_str::CompactString;
 use frametrace::gpu::{Depth, RangeKind};
 
 use super::{Event, Name, Recording};
 use crate::device::Recorded;
-use crate::guard::is_recording;
+use crate::guard::{is_recording, is_window_far};
 use crate::hooks::objects::RenderPass;
 use crate::timing::{NO_PLACE, Stamps};
 
@@ -51,6 +52,8 @@ pub struct Encoder {
     pub origin: Origin,
     depth: Depth,
     is_simultaneous: bool,
+    /// Whether the buffer is for one submit, which should come long before the window.
+    is_early: bool,
     /// Whether commands that we do not hook may do work anywhere. Then each edge takes a stamp at once.
     is_blind: bool,
     is_stamp_due: bool,
@@ -73,6 +76,7 @@ impl Encoder {
             origin,
             depth: Depth::Batch,
             is_simultaneous: false,
+            is_early: false,
             is_blind: false,
             is_stamp_due: false,
             place: Place::Unknown,
@@ -97,6 +101,9 @@ impl Encoder {
             self.depth = super::depth();
         }
         self.is_simultaneous = flags.contains(vk::CommandBufferUsageFlags::SIMULTANEOUS_USE);
+        self.is_early = self.depth > Depth::Batch
+            && flags.contains(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT)
+            && is_window_far();
         self.is_blind = recorded.has_unhooked_work.load(Ordering::Relaxed);
         self.place = continues.map_or(Place::Unknown, Place::Inside);
         self.suspect_work();
@@ -217,10 +224,10 @@ impl Encoder {
     pub fn begin_label(&mut self, recorded: &Recorded, name: &CStr) {
         self.insert_label(name);
         if self.depth >= Depth::Labels {
-            let name = Arc::<str>::from(name.to_string_lossy());
-            self.recording.labels.open(Arc::clone(&name));
+            let name = CompactString::new(name.to_string_lossy());
+            self.recording.labels.open(name.clone());
             self.end_run(recorded);
-            self.edge(recorded, Event::Open(RangeKind::Label, Name::Given(name)));
+            self.edge(recorded, Event::Open(RangeKind::Label, Name::Label(name)));
         }
     }
 
@@ -335,12 +342,13 @@ impl Encoder {
         recorded: &Recorded,
         is_in_pass: bool,
     ) -> Result<(&mut Stamps, vk::CommandBuffer), &'static str> {
-        let stamps = match self.recording.stamps.take() {
+        let stamps = match &mut self.recording.stamps {
             Some(stamps) => stamps,
+            None if self.is_early => return Err("a one-time buffer that was recorded long before the window"),
             None if self.origin.is_protected => return Err("a protected command buffer"),
             None if self.is_simultaneous && is_in_pass => return Err(NO_PLACE),
-            None => Stamps::new(&recorded.timing, self.origin.family, self.is_simultaneous)?,
+            none => none.insert(Stamps::new(&recorded.timing, self.origin.family, self.is_simultaneous)?),
         };
-        Ok((self.recording.stamps.insert(stamps), self.handle))
+        Ok((stamps, self.handle))
     }
 }

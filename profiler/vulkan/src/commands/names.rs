@@ -1,9 +1,10 @@
 //! Names for ranges that are the same in every run and build, and so never hold a handle.
 
-use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use ash::vk;
+use compact_str::CompactString;
+use foldhash::HashMap;
 
 use crate::chain::array;
 use crate::guard::lock;
@@ -15,18 +16,20 @@ const LAST_ORDINAL: u32 = 256;
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Name {
     Given(Arc<str>),
+    /// Most are short enough to need no allocation while the program records.
+    Label(CompactString),
     /// A pass without a name. Those that look alike are numbered within each frame. The size is left out, so that a
     /// pass keeps its name at another resolution.
     Described {
         target: Option<Arc<str>>,
-        formats: Vec<vk::Format>,
+        formats: Arc<[vk::Format]>,
     },
 }
 
 impl Name {
     pub fn of_render_pass(objects: &Objects, info: &vk::RenderPassBeginInfo, pass: Option<&RenderPass>) -> Self {
         let describe =
-            |target| Self::Described { target, formats: pass.map(|it| it.formats.clone()).unwrap_or_default() };
+            |target| Self::Described { target, formats: pass.map(|it| Arc::clone(&it.formats)).unwrap_or_default() };
         match objects.name(info.render_pass).ok_or_else(|| objects.name(info.framebuffer)) {
             Ok(name) => Self::Given(name),
             Err(Some(name)) if without_index(&name).is_none() => Self::Given(name),
@@ -54,6 +57,7 @@ impl Name {
     pub fn text(&self, ordinal: impl FnOnce() -> u32) -> Arc<str> {
         match self {
             Self::Given(name) => Arc::clone(name),
+            Self::Label(name) => name.as_str().into(),
             Self::Described { target, formats } => {
                 let target = target.as_ref().map(|target| format!("to {target} ")).unwrap_or_default();
                 let formats = String::from_iter(formats.iter().map(|format| format!("{format:?} ")));

@@ -3,6 +3,7 @@
 use std::ops::AddAssign;
 use std::sync::Arc;
 
+use compact_str::CompactString;
 use frametrace::gpu::{FrameCount, RangeKind};
 
 use super::Name;
@@ -42,6 +43,11 @@ impl Recording {
     pub fn all_stamps(&self) -> impl Iterator<Item = &Stamps> {
         self.stamps.iter().chain(self.stamped_secondaries.iter().flat_map(|secondary| &secondary.stamps))
     }
+
+    /// Whether two executions may write the same queries at once.
+    pub fn may_overlap(&self) -> bool {
+        self.all_stamps().any(|stamps| stamps.resets_itself)
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -80,11 +86,11 @@ impl Counts {
 }
 
 /// A stack of labels, which may also have closed some that were opened before it began.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct OpenLabels {
     closed_outer: u64,
     /// Outermost first.
-    pub names: Vec<Arc<str>>,
+    pub names: Vec<CompactString>,
     /// Those open beyond [`Self::MAX_DEPTH`].
     pub unnamed: u64,
 }
@@ -93,7 +99,7 @@ impl OpenLabels {
     /// Some programs never close a label.
     pub const MAX_DEPTH: usize = 64;
 
-    pub fn open(&mut self, name: Arc<str>) {
+    pub fn open(&mut self, name: CompactString) {
         if self.names.len() < Self::MAX_DEPTH && self.unnamed == 0 { self.names.push(name) } else { self.unnamed += 1 }
     }
 
@@ -105,9 +111,14 @@ impl OpenLabels {
         }
     }
 
+    /// Whether following another stack with this one would leave that as it is.
+    pub fn is_balanced(&self) -> bool {
+        self.closed_outer == 0 && self.names.is_empty() && self.unnamed == 0
+    }
+
     pub fn follow_with(&mut self, later: &Self) {
         (0..later.closed_outer).for_each(|_| self.close());
-        later.names.iter().for_each(|name| self.open(Arc::clone(name)));
+        later.names.iter().for_each(|name| self.open(name.clone()));
         self.unnamed += later.unnamed;
     }
 }

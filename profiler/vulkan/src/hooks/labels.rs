@@ -30,7 +30,7 @@ macro_rules! queue_label_hook {
                 device.record(|recorded| {
                     let name = (*label).label_name_as_c_str().unwrap_or_default();
                     if is_frame_label(name) {
-                        end_frame(recorded, FrameSource::Label);
+                        end_frame(recorded, queue, FrameSource::Label);
                     }
                     if $opens {
                         change_labels(recorded, queue, Some(name));

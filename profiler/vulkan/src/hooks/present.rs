@@ -1,6 +1,7 @@
 //! Swapchains, and the calls that end frames.
 
 use std::ffi::c_void;
+use std::sync::atomic::Ordering;
 
 use ash::vk;
 use frametrace::gpu::FrameSource;
@@ -86,9 +87,9 @@ pub unsafe extern "system" fn queue_present(queue: vk::Queue, info: *const vk::P
             });
             let frames =
                 shown.filter(|&(_, &handle)| paces(recorded, Swapchain { device: device.key, handle })).count();
-            end_frame_at_boundary(recorded, info.p_next);
+            end_frame_at_boundary(recorded, queue, info.p_next);
             if frames > 0 {
-                frametrace::gpu::frame(FrameSource::Presents);
+                end_frame(recorded, queue, FrameSource::Presents);
             }
         });
         result
@@ -112,15 +113,16 @@ fn paces(recorded: &Recorded, swapchain: Swapchain) -> bool {
 ///
 /// # Safety
 /// `chain` is valid.
-pub unsafe fn end_frame_at_boundary(recorded: &Recorded, chain: *const c_void) {
+pub unsafe fn end_frame_at_boundary(recorded: &Recorded, queue: vk::Queue, chain: *const c_void) {
     // SAFETY: the caller's promise.
     let boundary = unsafe { find::<vk::FrameBoundaryEXT>(chain) };
     if boundary.is_some_and(|boundary| boundary.flags.contains(vk::FrameBoundaryFlagsEXT::FRAME_END)) {
-        end_frame(recorded, FrameSource::Boundaries);
+        end_frame(recorded, queue, FrameSource::Boundaries);
     }
 }
 
-pub fn end_frame(recorded: &Recorded, source: FrameSource) {
+pub fn end_frame(recorded: &Recorded, queue: vk::Queue, source: FrameSource) {
     recorded.describe(Role::EndsFrames);
+    recorded.timing.queue(queue).inspect(|queue| queue.ends_frames.store(true, Ordering::Relaxed));
     frametrace::gpu::frame(source);
 }

@@ -79,6 +79,9 @@ unsafe fn submit<B: Batch>(
                 recorded.describe(Role::Submits);
                 recorded.timing.start_collecting();
             }
+            if queue.skips(batches) {
+                return None;
+            }
             Some((recorded, queue.prepare(&recorded.timing.gpu, batches, fence)?))
         });
         let result = match prepared.flatten() {
@@ -106,22 +109,22 @@ unsafe fn submit<B: Batch>(
         };
         drop(span);
         if result == vk::Result::SUCCESS {
-            device.record(|recorded| count_and_end_frames(recorded, given, counts));
+            device.record(|recorded| count_and_end_frames(recorded, handle, given, counts));
         }
         result
     }
 }
 
 /// A submit belongs to the frame that it ends.
-unsafe fn count_and_end_frames<B: Batch>(recorded: &Recorded, batches: &[B], counts: Counts) {
+unsafe fn count_and_end_frames<B: Batch>(recorded: &Recorded, queue: vk::Queue, batches: &[B], counts: Counts) {
     counts.report_submit();
     // SAFETY: the chains are the program's.
-    batches.iter().for_each(|batch| unsafe { end_frame_at_boundary(recorded, batch.chain()) });
+    batches.iter().for_each(|batch| unsafe { end_frame_at_boundary(recorded, queue, batch.chain()) });
     if counts.frame_labels > 0 {
-        end_frame(recorded, FrameSource::Label);
+        end_frame(recorded, queue, FrameSource::Label);
     }
     if is_last_submit() {
-        end_frame(recorded, FrameSource::Submits);
+        end_frame(recorded, queue, FrameSource::Submits);
     }
 }
 
@@ -142,7 +145,7 @@ pub unsafe extern "system" fn queue_bind_sparse(
         };
         if result == vk::Result::SUCCESS {
             device.record(|recorded| {
-                array(binds, count).iter().for_each(|it| end_frame_at_boundary(recorded, it.p_next));
+                array(binds, count).iter().for_each(|it| end_frame_at_boundary(recorded, queue, it.p_next));
             });
         }
         result

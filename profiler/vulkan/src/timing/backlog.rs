@@ -28,6 +28,8 @@ pub struct Backlog {
     /// How many of the first batches have been reported.
     reported: usize,
     previous_end_ns: u64,
+    /// All that was submitted up to this time has ended, or has been counted as untimed.
+    pub accounted_ns: u64,
     ordinals: Ordinals,
 }
 
@@ -99,6 +101,7 @@ impl Backlog {
     ) {
         let batch = &mut self.batches[self.reported];
         let (id, contents) = (batch.id, batch.contents.take());
+        self.accounted_ns = self.accounted_ns.max(batch.submitted_ns);
         self.reported += 1;
         let placed =
             reading.ok_or(NO_VALUES).and_then(|it| Ok((it, clock.place(it, calibration, self.previous_end_ns)?)));
@@ -118,7 +121,8 @@ impl Backlog {
         let Some(contents) = contents else { return track.batch(id, placement.start_ns, placement.end_ns) };
 
         let time_of = |ticks| clock.place_within(ticks, reading, &placement);
-        let ranges = contents.ranges(gpu, [placement.start_ns, placement.end_ns], time_of, &mut self.ordinals);
+        let mut bounds = [placement.start_ns, placement.end_ns];
+        let ranges = contents.ranges(gpu, &mut bounds, time_of, &mut self.ordinals);
         let (mut timed, mut last_counted) = (Vec::with_capacity(ranges.len()), None);
         for range in &ranges {
             match range.edges {
@@ -129,6 +133,6 @@ impl Backlog {
                 [start, end] => track.without_ranges(start.and(end).err().unwrap_or(IMPOSSIBLE), 1),
             }
         }
-        track.batch_with_ranges(id, placement.start_ns, placement.end_ns, &timed);
+        track.batch_with_ranges(id, bounds[0], bounds[1], &timed);
     }
 }

@@ -8,6 +8,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use ash::vk;
+use compact_str::CompactString;
 use frametrace::gpu::RangeKind;
 
 use super::mark::Mark;
@@ -33,7 +34,7 @@ impl Labels {
 }
 
 pub struct Contents {
-    queue_labels: Vec<Arc<str>>,
+    queue_labels: Vec<CompactString>,
     /// Those that earlier batches have left open.
     labels: OpenLabels,
     /// `None` for a buffer that we know nothing of.
@@ -66,9 +67,7 @@ impl Contents {
     /// # Safety
     /// The program is submitting these buffers.
     pub unsafe fn start(gpu: &Gpu, open: &Labels, recordings: Vec<Option<Arc<Recording>>>, mark: Option<Mark>) -> Self {
-        let mut labels = OpenLabels::default();
-        open.of_commands.names.iter().for_each(|name| labels.open(Arc::clone(name)));
-        labels.unnamed = open.of_commands.unnamed;
+        let labels = open.of_commands.clone();
         let (queue_labels, frame) = (open.of_queue.names.clone(), frametrace::gpu::frame_number());
         let mut contents = Self { queue_labels, labels, recordings, runs: Vec::new(), frame };
         // SAFETY: the caller's promise.
@@ -98,11 +97,12 @@ impl Contents {
         self.stamps().zip(&self.runs).for_each(|(stamps, run)| _ = stamps.finish(gpu, run));
     }
 
-    /// The ranges of a batch that has run between `bounds`, in the order in which they began.
+    /// The ranges of a batch that has run between `bounds`, in the order in which they began. If a stamp inside the
+    /// batch follows its last work, the end moves up to that: the rest of the time is our own.
     pub fn ranges(
         &self,
         gpu: &Gpu,
-        bounds: [u64; 2],
+        bounds: &mut [u64; 2],
         time_of: impl Fn(u64) -> Time,
         ordinals: &mut Ordinals,
     ) -> Vec<Range> {
@@ -114,9 +114,9 @@ impl Contents {
             stamps.finish(gpu, run).map(|values| values.iter().map(time).collect())
         });
         let [start, end] = bounds.map(Ok);
-        let range = |name| Range {
+        let range = |name: &CompactString| Range {
             kind: RangeKind::Label,
-            name: Arc::clone(name),
+            name: name.as_str().into(),
             edges: [start, end],
             execution: 0,
             cut_by: None,
@@ -140,7 +140,9 @@ impl Contents {
             replay.execution += 1;
         }
         replay.waiting.extend(replay.open.iter().map(|&index| (index, 1)));
-        replay.stamp(end);
+        bounds[1] = replay.latest.ok().filter(|&ns| bounds[0] < ns && ns < bounds[1]).unwrap_or(bounds[1]);
+        replay.stamp(Ok(bounds[1]));
+        replay.ranges[..self.queue_labels.len()].iter_mut().for_each(|label| label.edges[1] = Ok(bounds[1]));
         // The pieces that were cut off labels come first in their passes, the outermost first.
         let mut ranges = Vec::from_iter(replay.ranges.into_iter().enumerate());
         ranges.sort_by_key(|(index, range)| (range.cut_by.unwrap_or(*index), range.cut_by.map(|_| Reverse(*index))));

@@ -1,19 +1,22 @@
 //! One queue: what its submits use, and what they hand to the collector.
 
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, Once};
 
 use ash::vk;
-use frametrace::gpu::Queue as Track;
+use compact_str::CompactString;
+use frametrace::gpu::{Queue as Track, WindowDistance};
 
 use super::backlog::{Backlog, InFlight};
 use super::clock::Calibration;
 use super::contents::Labels;
 use super::mark::Mark;
-use super::slots::{NO_MEMORY, Pools, Queries, Spares};
+use super::slots::{NO_MEMORY, Pools, Queries, Slot, Spares};
 use super::submission::Plan;
-use super::{Batch as _, Gpu};
+use super::{Batch, Gpu};
 use crate::chain::Copies;
-use crate::guard::lock;
+use crate::commands::Recording;
+use crate::guard::{is_window_far, lock};
 use crate::signals::Source;
 
 /// A program's work has ended before it destroys its device, so this passes only if the program is at fault.
@@ -24,6 +27,10 @@ pub struct Queue {
     family: u32,
     index: u32,
     opened: Once,
+    /// Whether a frame has ended on this queue.
+    pub ends_frames: AtomicBool,
+    /// The time of the latest submit that [`Self::skips`].
+    skipped_ns: AtomicU64,
     /// Held from before a submit until after it: some queues may be called from several threads at once.
     pub(super) sender: Mutex<Sender>,
     /// Shared by submits and the collector, and never held across a Vulkan call.
@@ -34,6 +41,8 @@ pub struct Queue {
 
 pub(super) struct Sender {
     pub pools: Result<Pools, &'static str>,
+    /// Spare slots, taken from the ledger many at a time.
+    pub slots: Vec<Slot>,
     pub labels: Labels,
     /// How many timed batches have been submitted since the last mark.
     pub unmarked: u32,
@@ -66,9 +75,10 @@ impl Ledger {
 
 impl Queue {
     pub fn new(handle: vk::Queue, family: u32, index: u32) -> Self {
-        let (labels, copies) = Default::default();
-        let sender = Mutex::new(Sender { pools: Err(NO_MEMORY), labels, unmarked: 0, copies, plans: Vec::new() });
-        Self { handle, family, index, opened: Once::new(), sender, ledger: Mutex::default(), backlog: Mutex::default() }
+        let (slots, labels, copies, plans) = Default::default();
+        let sender = Mutex::new(Sender { pools: Err(NO_MEMORY), slots, labels, unmarked: 0, copies, plans });
+        let (ends_frames, skipped_ns, ledger, backlog) = Default::default();
+        Self { handle, family, index, opened: Once::new(), ends_frames, skipped_ns, sender, ledger, backlog }
     }
 
     /// Gives the queue its pools and its track. True the first time.
@@ -91,8 +101,25 @@ impl Queue {
         is_first
     }
 
+    /// Whether a submit is left as it is, since the window is far. Only a later timed batch shows that its work ended
+    /// before the window, so this is for queues that can be expected to have one: those that end frames.
+    ///
+    /// # Safety
+    /// The program is submitting these batches.
+    pub unsafe fn skips(&self, batches: &[impl Batch]) -> bool {
+        let needs_following = |it: &Arc<Recording>| !it.labels.is_balanced() || it.may_overlap();
+        let skips = self.ends_frames.load(Ordering::Relaxed)
+            && is_window_far()
+            // SAFETY: the caller's promise.
+            && !batches.iter().any(|batch| unsafe { batch.recordings() }.flatten().any(needs_following));
+        if skips {
+            self.skipped_ns.store(frametrace::now_ns(), Ordering::Relaxed);
+        }
+        skips
+    }
+
     /// Opens a label of the queue itself or, without a name, closes one.
-    pub fn label(&self, name: Option<Arc<str>>) {
+    pub fn label(&self, name: Option<CompactString>) {
         let labels = &mut lock(&self.sender).labels.of_queue;
         match name {
             Some(name) => labels.open(name),
@@ -113,6 +140,11 @@ impl Queue {
         backlog.batches.extend(ledger.submitted.drain(..));
         drop(ledger);
 
+        let skipped_ns = self.skipped_ns.load(Ordering::Relaxed);
+        if skipped_ns > backlog.accounted_ns && frametrace::gpu::window_distance() == WindowDistance::Reached {
+            track.untimed("submitted long before the window, and not seen to end before it");
+            backlog.accounted_ns = skipped_ns;
+        }
         if let Some(queries) = queries {
             let (slots, fences) = backlog.collect(gpu, queries, &track, calibration);
             let spares = &mut lock(&self.ledger).spares;

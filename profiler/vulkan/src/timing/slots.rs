@@ -30,8 +30,9 @@ pub struct Spares {
 }
 
 impl Spares {
-    pub fn take_slot(&mut self) -> Option<Slot> {
-        self.slots.pop()
+    /// Moves all slots to an empty list, whose last is the next to use.
+    pub fn hand_over_slots(&mut self, empty: &mut Vec<Slot>) {
+        std::mem::swap(&mut self.slots, empty);
     }
 
     /// They are taken again in the order given, so that neighbours stay in use together and can be read together.

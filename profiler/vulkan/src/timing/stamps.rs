@@ -25,7 +25,7 @@ pub struct Stamps {
     blocks: Vec<Used>,
     family: u32,
     /// A buffer that may be pending twice has to reset its own queries, at 5 us a block. The host resets all others.
-    pub(super) resets_itself: bool,
+    pub resets_itself: bool,
     pub(super) runs: Mutex<Runs>,
 }
 
@@ -62,7 +62,7 @@ impl Stamps {
             return Err("too many timestamps in one command buffer");
         }
         let block = self.source.take(gpu)?;
-        self.blocks.push(Used { block, queries: 0, stamps: Vec::new() });
+        self.blocks.push(Used { block, queries: 0, stamps: Vec::with_capacity(BLOCK_QUERIES as usize) });
         // SAFETY: the block is not in use, and callers ask for a reset in the buffer only outside passes.
         unsafe {
             reset(gpu, block, BLOCK_QUERIES);

@@ -10,7 +10,8 @@ use super::mark::Mark;
 use super::queue::{Queue, Sender};
 use super::slots::{NO_MEMORY, Slot};
 use super::{Batch, Gpu, Timing};
-use crate::guard::lock;
+use crate::commands::OpenLabels;
+use crate::guard::{is_window_far, lock};
 use crate::signals::Source;
 
 /// A mark takes an NVIDIA GPU 2.4 us, more than the two stamps. Where only the reuse of slots waits for one, it follows
@@ -37,6 +38,8 @@ pub struct Submission<'a, B> {
     program_fence: vk::Fence,
     mark: Option<Mark>,
     is_timed: bool,
+    /// The queue's labels as they were, if this submit changes them.
+    labels_before: Option<Box<OpenLabels>>,
     submitted_ns: u64,
 }
 
@@ -68,6 +71,7 @@ impl Queue {
             program_fence: fence,
             mark: None,
             is_timed: false,
+            labels_before: None,
             submitted_ns: 0,
         };
         // SAFETY: the batches are valid, and the copy of them has one more element.
@@ -111,7 +115,11 @@ impl<B: Batch> Submission<'_, B> {
                 false => Plan::Empty,
             };
             for recording in original.recordings().flatten() {
-                self.sender.labels.of_commands.follow_with(&recording.labels);
+                if !recording.labels.is_balanced() {
+                    let labels = &mut self.sender.labels.of_commands;
+                    self.labels_before.get_or_insert_with(|| Box::new(labels.clone()));
+                    labels.follow_with(&recording.labels);
+                }
                 if matches!(plan, Plan::Untimed(_)) {
                     recording.all_stamps().for_each(|stamps| stamps.start_untimed(gpu));
                 }
@@ -124,7 +132,7 @@ impl<B: Batch> Submission<'_, B> {
 
     /// Changes `batch` only if it can be timed.
     unsafe fn enclose(&mut self, gpu: &Gpu, batch: &mut B) -> Result<Plan, &'static str> {
-        let Sender { pools, labels, unmarked, copies, .. } = &mut *self.sender;
+        let Sender { pools, slots, labels, unmarked, copies, .. } = &mut *self.sender;
         let pools = pools.as_mut().map_err(|reason| *reason)?;
         let ledger = || lock(&self.queue.ledger);
         // SAFETY: the batch is valid, and the program is submitting it.
@@ -133,19 +141,23 @@ impl<B: Batch> Submission<'_, B> {
                 return Err("a protected batch");
             }
             let has_edges = batch.recordings().flatten().any(|recording| recording.has_edges);
-            let may_overlap = || batch.recordings().flatten().any(|it| it.all_stamps().any(|it| it.resets_itself));
+            let may_overlap = || batch.recordings().flatten().any(|recording| recording.may_overlap());
             *unmarked += 1;
             let needs_mark =
                 !pools.queries.can_read_early || *unmarked >= BATCHES_PER_MARK || has_edges && may_overlap();
             if needs_mark && self.mark.is_none() {
                 self.mark = Some(pools.next_mark(gpu, || ledger().spares.fences.pop())?);
             }
-            let spare = ledger().spares.take_slot();
-            let mut slot = spare.map_or_else(|| pools.new_slot(gpu), Ok)?;
+            if slots.is_empty() {
+                ledger().spares.hand_over_slots(slots);
+            }
+            let mut slot = slots.pop().map_or_else(|| pools.new_slot(gpu), Ok)?;
             let mut enclosed = *batch;
-            enclosed.enclose(slot.stamps, copies).inspect_err(|_| ledger().spares.return_slots([slot].into_iter()))?;
+            enclosed.enclose(slot.stamps, copies).inspect_err(|_| slots.push(slot))?;
 
-            let contents = (has_edges || labels.are_open()).then(|| {
+            let has_stamps = || batch.recordings().flatten().any(|it| it.all_stamps().next().is_some());
+            let has_ranges = (has_edges || labels.are_open()) && (has_stamps() || !is_window_far());
+            let contents = has_ranges.then(|| {
                 let recordings = batch.recordings().map(Option::<&_>::cloned).collect();
                 Box::new(Contents::start(gpu, labels, recordings, self.mark))
             });
@@ -197,6 +209,9 @@ impl<B: Batch> Submission<'_, B> {
         let is_in_flight = result == vk::Result::SUCCESS && mark.is_some() == self.needed_mark().is_some();
         if mark.is_some() {
             self.sender.unmarked = 0;
+        }
+        if let Some(labels) = self.labels_before.take_if(|_| result != vk::Result::SUCCESS) {
+            self.sender.labels.of_commands = *labels;
         }
         for plan in self.sender.plans.iter().filter(|_| !is_in_flight) {
             if let Plan::Timed(_, Some(contents)) = plan {

@@ -11,7 +11,7 @@ pub struct RenderPass {
     /// One for each subpass; 0 without multiview.
     pub view_masks: Vec<u32>,
     /// One for each attachment.
-    pub formats: Vec<vk::Format>,
+    pub formats: Arc<[vk::Format]>,
 }
 
 unsafe fn first_form(info: &vk::RenderPassCreateInfo) -> RenderPass {
