@@ -150,20 +150,25 @@ impl Code {
     }
 }
 
+/// The simplified code, for one lane if that is proved to be right.
+fn choose_mapping(code: Code, request: &Request, subject: &Subject) -> Result<(Code, Mapping)> {
+    let is_compute = code.interface.model == ExecutionModel::GLCompute;
+    let may_separate = !(request.options.force_whole_waves && is_compute);
+    let attempt = |code: &Code| if may_separate { code.for_one_lane(subject) } else { Ok(None) };
+    if let Some(code) = attempt(&code)? {
+        return Ok((code, Mapping::LaneToInvocation));
+    }
+    // Stale values that only circle in a loop can spoil the proof, and are gone now.
+    let code = phase!("simplify", subject, code.through(passes::simplify))?;
+    let together = if is_compute { Mapping::WaveToSubgroup } else { Mapping::SubgroupToPartialWave };
+    Ok(attempt(&code)?.map_or((code, together), |code| (code, Mapping::LaneToInvocation)))
+}
+
 fn optimize(code: Code, request: &Request, subject: &Subject) -> Result<(Code, Mapping)> {
     let is_compute = code.interface.model == ExecutionModel::GLCompute;
     let is_one_wave = is_compute && code.interface.threads() <= code.interface.wave_size;
     let code = phase!("order lanes", subject, code.with_barriers(Rule::LdsExchanges))?;
-    let may_separate = !(request.options.force_whole_waves && is_compute);
-    let attempt = |code: &Code| if may_separate { code.for_one_lane(subject) } else { Ok(None) };
-    let (code, mapping) = if let Some(code) = attempt(&code)? {
-        (code, Mapping::LaneToInvocation)
-    } else {
-        // Stale values that only circle in a loop can spoil the proof, and are gone now.
-        let code = phase!("simplify", subject, code.through(passes::simplify))?;
-        let together = if is_compute { Mapping::WaveToSubgroup } else { Mapping::SubgroupToPartialWave };
-        attempt(&code)?.map_or((code, together), |code| (code, Mapping::LaneToInvocation))
-    };
+    let (code, mapping) = choose_mapping(code, request, subject)?;
     let code = match mapping {
         Mapping::WaveToSubgroup => phase!("order lanes", subject, code.with_barriers(Rule::All))?,
         _ if is_one_wave => phase!("order lanes", subject, code.with_barriers(Rule::DroppedBarriers))?,

@@ -128,8 +128,11 @@ impl Builder {
         args.iter().for_each(|arg| arg.hash(&mut hasher));
         let slot = hasher.finish() as usize & (self.known.len() - 1);
         let known = self.known[slot];
+        // A node comes after its arguments. That rules out most candidates without fetching them from memory.
+        let newest = args.iter().copied().max().unwrap_or(Value::TRUE);
         for value in known {
-            if self.ty(value) == ty
+            if value > newest
+                && self.ty(value) == ty
                 && self.args(value).iter().eq(args)
                 && self.op(value) == op
                 && self.is_visible(value)

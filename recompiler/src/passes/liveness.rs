@@ -30,7 +30,6 @@ impl Liveness {
             opener: Vec::with_capacity(size),
             closer: vec![TOP; size],
         };
-        let mut waiting = Vec::from_iter(root);
         let (mut open, mut closed) = (Vec::new(), TOP);
         for value in function.values() {
             let op = function.op(value);
@@ -48,20 +47,34 @@ impl Liveness {
                     open.extend((op == Op::Else).then_some((opener, value)));
                     closed = opener;
                 }
-                Op::Write(..) | Op::Barrier(_) => waiting.push(value),
+                Op::Write(..) | Op::Barrier(_) => this.is_live[value.index()] = true,
                 _ => {}
             }
         }
-        this.is_live[..2].fill(true);
-        while let Some(value) = waiting.pop() {
-            if !std::mem::replace(&mut this.is_live[value.index()], true) {
-                for needs in [function.args(value), &[this.opener(value), this.closer(value)]] {
-                    needs.iter().filter(|&&needed| !this.is_live(needed)).for_each(|&needed| waiting.push(needed));
-                }
-            }
-        }
+        [Value::FALSE, Value::TRUE].into_iter().chain(root).for_each(|value| this.is_live[value.index()] = true);
+        this.spread(function);
         this.live.extend(function.values().filter(|value| this.is_live[value.index()]));
         this
+    }
+
+    /// Marks what the live values need, in one sweep from the last. Only what the sweep has passed has to wait.
+    fn spread(&mut self, function: &Function) {
+        let mut waiting = Vec::new();
+        for reached in function.values().rev() {
+            let mut next = self.is_live(reached).then_some(reached);
+            while let Some(value) = next {
+                let brackets = [self.opener(value), self.closer(value)];
+                let mut mark = |&needed: &Value| {
+                    if needed > reached && !self.is_live(needed) {
+                        waiting.push(needed);
+                    }
+                    self.is_live[needed.index()] = true;
+                };
+                function.args(value).iter().for_each(&mut mark);
+                brackets.iter().for_each(mark);
+                next = waiting.pop();
+            }
+        }
     }
 
     /// Whether `value` matters.
@@ -81,7 +94,8 @@ impl Liveness {
 
     /// The live parameters of a `Loop`, or the live results of an `EndIf` or `EndLoop`.
     pub fn attached(&self, function: &Function, marker: Value) -> impl Iterator<Item = Value> {
-        let ordered = self.after(marker).iter().copied().filter(|&value| !function.op(value).is_global());
+        let later = (marker.0 + 1..function.size() as u32).map(Value);
+        let ordered = later.filter(|&value| self.is_live(value) && !function.op(value).is_global());
         ordered.take_while(|&value| matches!(function.op(value), Op::Param | Op::Phi | Op::Exit))
     }
 
@@ -98,7 +112,6 @@ impl Liveness {
     /// Whether anything in the second arm of the `If` is live.
     pub fn has_second_arm(&self, branch: Value) -> bool {
         let middle = self.closer(branch);
-        let inside = self.after(middle).iter().take_while(|&&value| value < self.closer(middle));
-        inside.into_iter().any(|&value| self.opener(value) != TOP)
+        (middle.0 + 1..self.closer(middle).0).map(Value).any(|value| self.is_live(value) && self.opener(value) != TOP)
     }
 }

@@ -52,12 +52,10 @@ impl<'a> Rewriter<'a> {
 
     /// What became of `value`.
     pub fn get(&mut self, value: Value) -> Value {
-        if self.old.op(value).is_global() {
-            // A parameter's first value or a result may be a constant that comes later in the list.
-            if self.new_for_old[value.index()] == Value::FALSE && value != Value::FALSE {
-                self.copy(value);
-            }
-        } else if !self.b.is_visible(self.new_for_old[value.index()]) && self.is_handle(value) {
+        let new = self.new_for_old[value.index()];
+        // A parameter's first value or a result may be a constant that comes later in the list.
+        let is_early = new == Value::FALSE && value != Value::FALSE && self.old.op(value).is_global();
+        if is_early || !self.b.is_visible(new) && self.is_handle(value) {
             self.copy(value);
         }
         self.new_for_old[value.index()]
@@ -73,7 +71,9 @@ impl<'a> Rewriter<'a> {
     }
 
     pub fn args(&mut self, value: Value) -> SmallVec<[Value; 8]> {
-        self.old.args(value).iter().map(|&arg| self.get(arg)).collect()
+        let mut args = SmallVec::new();
+        self.old.args(value).iter().for_each(|&arg| args.push(self.get(arg)));
+        args
     }
 
     pub fn copy(&mut self, value: Value) {

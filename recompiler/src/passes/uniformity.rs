@@ -21,17 +21,23 @@ pub struct Uniformity(Vec<Agreement>);
 impl Uniformity {
     pub fn of(function: &Function, liveness: &Liveness, interface: &Interface) -> Self {
         let mut this = Self(vec![Agreement::Workgroup; function.size()]);
-        let mut waiting = Vec::new();
+        let mut users = Users { first: vec![u32::MAX; function.size()], links: Vec::new() };
+        let (mut waiting, mut open_loops) = (Vec::new(), 0);
         for value in liveness.values() {
+            let op = function.op(value);
             this.0[value.index()] = this.evaluate(function, liveness, interface, value);
-            if matches!(function.op(value), Op::Param | Op::Loop) {
+            if matches!(op, Op::Param | Op::Loop) {
                 waiting.push(value);
             }
-        }
-        // Only loops carry disagreement backwards. A value drops at most twice, so following its users is linear.
-        if !waiting.is_empty() {
-            let users = Users::of(function, liveness);
-            while let Some(value) = waiting.pop() {
+            // Only loops carry disagreement backwards. A value drops at most twice, so following its users is linear.
+            open_loops += usize::from(op == Op::Loop);
+            if open_loops > 0 {
+                users.add(function, liveness, value);
+            }
+            open_loops -= usize::from(op == Op::EndLoop);
+            while open_loops == 0
+                && let Some(value) = waiting.pop()
+            {
                 let agreement = this.evaluate(function, liveness, interface, value);
                 if agreement < this.0[value.index()] {
                     this.0[value.index()] = agreement;
@@ -83,29 +89,24 @@ impl Uniformity {
     }
 }
 
-/// For each value, a linked list of the values whose agreement depends on it.
+/// For each value, a linked list of the values in loops whose agreement depends on it.
 struct Users {
     first: Vec<u32>,
     links: Vec<(Value, u32)>,
 }
 
 impl Users {
-    fn of(function: &Function, liveness: &Liveness) -> Self {
-        let mut users =
-            Self { first: vec![u32::MAX; function.size()], links: Vec::with_capacity(2 * liveness.values().len()) };
-        for value in liveness.values() {
-            let marker = match function.op(value) {
-                Op::Loop => Some(liveness.closer(value)),
-                Op::Else | Op::EndIf | Op::Phi => Some(liveness.opener(value)),
-                Op::Exit => Some(liveness.closer(liveness.opener(value))),
-                _ => None,
-            };
-            for used in function.args(value).iter().copied().chain(marker) {
-                let next = std::mem::replace(&mut users.first[used.index()], users.links.len() as u32);
-                users.links.push((value, next));
-            }
+    fn add(&mut self, function: &Function, liveness: &Liveness, user: Value) {
+        let marker = match function.op(user) {
+            Op::Loop => Some(liveness.closer(user)),
+            Op::Else | Op::EndIf | Op::Phi => Some(liveness.opener(user)),
+            Op::Exit => Some(liveness.closer(liveness.opener(user))),
+            _ => None,
+        };
+        for used in function.args(user).iter().copied().chain(marker) {
+            let next = std::mem::replace(&mut self.first[used.index()], self.links.len() as u32);
+            self.links.push((user, next));
         }
-        users
     }
 
     fn iter(&self, value: Value) -> impl Iterator<Item = Value> {

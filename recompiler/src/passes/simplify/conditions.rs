@@ -3,7 +3,7 @@
 //! A vote is "my bit, or the others'", and the others' is a variable of its own. A loop's boolean parameters start
 //! from the strongest [`Guess`], which is weakened until every turn keeps it.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use spirv::Op as S;
 
 use super::formula::{Atom, Formula, Formulas, Without};
@@ -11,7 +11,7 @@ use crate::ir::{Function, LaneOp, Op, Type, Value};
 use crate::passes::Liveness;
 use crate::passes::uniformity::Uniformity;
 
-/// After this many rounds, nothing is guessed of any parameter. Real code needs four.
+/// After this many rounds of a nest of loops, nothing is guessed of its parameters. Real code needs four.
 const MAX_ROUNDS: usize = 8;
 
 /// What may hold of a boolean parameter in every turn.
@@ -45,7 +45,7 @@ pub struct Conditions {
     /// The first visible boolean with the same formula.
     first_equal: Vec<Value>,
     /// Booleans whose formula grew too large, and which became variables instead.
-    opaque: HashSet<Value>,
+    is_opaque: Vec<bool>,
 }
 
 struct Scope {
@@ -64,7 +64,7 @@ impl Conditions {
             formulas: Formulas::new(liveness.values().len()),
             formula_of: vec![Formula::FALSE; function.size()],
             first_equal: function.values().collect(),
-            opaque: HashSet::default(),
+            is_opaque: vec![false; function.size()],
         };
         this.formula_of[Value::TRUE.index()] = Formula::TRUE;
         let matters = |&value: &Value| {
@@ -73,19 +73,26 @@ impl Conditions {
         let values: Vec<Value> = liveness.values().filter(matters).collect();
         let mut round = Round {
             setting,
-            guesses: HashMap::default(),
+            guesses: vec![Guess::Unchanged; function.size()],
             least: Guess::Unchanged,
             scopes: Vec::new(),
-            has_failed: true,
+            names: vec![Some(Value::FALSE), Some(Value::TRUE)],
+            named: Vec::new(),
+            has_failed: false,
         };
-        for count in 1.. {
-            if !std::mem::take(&mut round.has_failed) {
-                break;
+        let mut rest = &values[..];
+        while let Some(&first) = rest.first() {
+            // A wrong guess is found at the end of its loop, so only the outermost loop around it is read again.
+            let last = if function.op(first) == Op::Loop { liveness.closer(first) } else { first };
+            let (piece, later) = rest.split_at(rest.iter().take_while(|&&value| value <= last).count());
+            for count in 1.. {
+                round.least = if count < MAX_ROUNDS { Guess::Unchanged } else { Guess::Nothing };
+                round.run(&mut this, piece);
+                if !std::mem::take(&mut round.has_failed) {
+                    break;
+                }
             }
-            if count == MAX_ROUNDS {
-                round.least = Guess::Nothing;
-            }
-            round.run(&mut this, &values);
+            rest = later;
         }
         this
     }
@@ -99,42 +106,41 @@ impl Conditions {
     }
 
     pub fn is_opaque(&self, value: Value) -> bool {
-        self.opaque.contains(&value)
+        self.is_opaque[value.index()]
     }
 }
 
 struct Round<'a> {
     setting: Setting<'a>,
-    guesses: HashMap<Value, Guess>,
+    guesses: Vec<Guess>,
     least: Guess,
     scopes: Vec<Scope>,
+    /// For each formula, the first visible boolean that has it.
+    names: Vec<Option<Value>>,
+    /// The formulas that have a name, in the order in which they got it.
+    named: Vec<Formula>,
     has_failed: bool,
 }
 
 impl Round<'_> {
     fn run(&mut self, conditions: &mut Conditions, values: &[Value]) {
         let function = self.setting.function;
-        let mut names = HashMap::from_iter([(Formula::FALSE, Value::FALSE), (Formula::TRUE, Value::TRUE)]);
-        let mut named = Vec::new();
-        conditions.opaque.clear();
         for &value in values {
-            let op = function.op(value);
-            if op.is_bracket() {
-                if let Some(scope) = self.bracket(conditions, value, named.len()) {
-                    for formula in named.drain(scope.named_before..) {
-                        names.remove(&formula);
-                    }
+            if function.op(value).is_bracket() {
+                if let Some(scope) = self.bracket(conditions, value) {
+                    self.named.drain(scope.named_before..).for_each(|formula| self.names[formula.index()] = None);
                 }
                 continue;
             }
             let mut formula = self.formula(conditions, value);
+            conditions.is_opaque[value.index()] = formula == Formula::UNKNOWN;
             if formula == Formula::UNKNOWN {
-                conditions.opaque.insert(value);
                 formula = self.atom(conditions, value);
             }
             conditions.formula_of[value.index()] = formula;
-            let first = *names.entry(formula).or_insert_with(|| {
-                named.push(formula);
+            self.names.resize(self.names.len().max(formula.index() + 1), None);
+            let first = *self.names[formula.index()].get_or_insert_with(|| {
+                self.named.push(formula);
                 value
             });
             let keeps_uniform = self.setting.uniformity.is_none_or(|it| it.agreement(first) >= it.agreement(value));
@@ -143,7 +149,7 @@ impl Round<'_> {
     }
 
     /// Follows a marker, and gives the scope that it ends.
-    fn bracket(&mut self, conditions: &mut Conditions, marker: Value, named: usize) -> Option<Scope> {
+    fn bracket(&mut self, conditions: &mut Conditions, marker: Value) -> Option<Scope> {
         let Setting { function, liveness, won_votes, .. } = self.setting;
         let op = function.op(marker);
         let ended = if matches!(op, Op::If | Op::Loop) { None } else { self.scopes.pop() };
@@ -161,7 +167,7 @@ impl Round<'_> {
             _ => outer,
         };
         let path = if path == Formula::UNKNOWN { outer } else { path };
-        let named_before = ended.as_ref().map_or(named, |scope| scope.named_before);
+        let named_before = ended.as_ref().map_or(self.named.len(), |scope| scope.named_before);
         self.scopes.push(Scope { path, entered: argument, exec: None, named_before });
         ended
     }
@@ -208,7 +214,7 @@ impl Round<'_> {
     fn param(&mut self, conditions: &mut Conditions, param: Value) -> Formula {
         let initial = conditions.get(self.setting.function.args(param)[0]);
         let own = self.atom(conditions, param);
-        let guess = self.guesses.entry(param).or_insert(Guess::Unchanged);
+        let guess = &mut self.guesses[param.index()];
         let Some(scope) = self.scopes.last_mut() else { return own };
         *guess = self.least.max(*guess);
         let starts_as = conditions.formulas.settled(scope.entered, initial);
@@ -228,7 +234,10 @@ impl Round<'_> {
         let again = conditions.formulas.and(scope.path, again);
         let exec = scope.exec.map_or(Formula::UNKNOWN, |exec| conditions.get(function.args(exec)[1]));
         for param in liveness.attached(function, liveness.opener(end)) {
-            let Some(guess) = self.guesses.get_mut(&param).filter(|guess| **guess != Guess::Nothing) else { continue };
+            let guess = &mut self.guesses[param.index()];
+            if function.ty(param) != Type::BOOL || *guess == Guess::Nothing {
+                continue;
+            }
             let [initial, next] = [0, 1].map(|index| conditions.get(function.args(param)[index]));
             let expected = guessed(&mut conditions.formulas, *guess, scope.entered, initial, [exec, next]);
             if !conditions.formulas.agree(again, expected, next) {

@@ -56,9 +56,8 @@ impl<'a> Demand<'a> {
     pub fn of(setting: Setting<'a>, interface: &'a Interface) -> Result<Self, Entangled> {
         let Setting { function, liveness, .. } = setting;
         let conditions = Conditions::of(setting);
-        let exists = liveness
-            .values()
-            .find(|&value| setting.won_votes.is_some() && function.op(value) == Op::Place(Place::Exists));
+        let is_exists = |&value: &Value| function.op(value) == Op::Place(Place::Exists);
+        let exists = setting.won_votes.and_then(|_| liveness.values().find(is_exists));
         let mut this = Self {
             exists: exists.map_or(Formula::TRUE, |exists| conditions.get(exists)),
             setting,

@@ -3,7 +3,7 @@
 //! Diagrams can grow exponentially, so work is rationed. What takes too much is [`Formula::UNKNOWN`], of which nothing
 //! can be proved.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt as _};
 
 use crate::ir::Value;
 
@@ -14,6 +14,9 @@ const MAX_STEPS: usize = 4096;
 /// The steps that a function is granted for each of its nodes, and at least.
 const STEPS_PER_NODE: usize = 32;
 const LEAST_STEPS: usize = 1 << 17;
+/// How many neighbouring variables share a table of decisions. Work moves along the function, so the tables in use stay
+/// in the processor's cache whatever its size.
+const VARIABLES_PER_TABLE: usize = 256;
 
 /// A handle to a formula.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -23,6 +26,11 @@ impl Formula {
     pub const FALSE: Self = Self(0);
     pub const TRUE: Self = Self(1);
     pub const UNKNOWN: Self = Self(2);
+
+    /// Its position in the store.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
 }
 
 /// What a variable stands for.
@@ -62,7 +70,7 @@ struct Decision {
 /// The store of formulas.
 pub struct Formulas {
     decisions: Vec<Decision>,
-    unique: HashMap<(u32, [Formula; 2]), Formula>,
+    unique: Vec<HashMap<(u32, Formula, Formula), Formula>>,
     /// Recent results. A collision only costs the work again.
     recent: Vec<([u32; 3], Formula)>,
     steps: usize,
@@ -74,15 +82,15 @@ impl Formulas {
         let leaf = Decision { variable: 0, atom: Atom::Lane, atoms: 0, height: 0, arms: [Formula::UNKNOWN; 2] };
         Self {
             decisions: vec![leaf; 3],
-            unique: HashMap::default(),
-            recent: vec![([0; 3], Formula::FALSE); nodes.next_power_of_two().clamp(256, 1 << 14)],
+            unique: Vec::new(),
+            recent: vec![([0; 3], Formula::FALSE); nodes.next_power_of_two().clamp(256, 1 << 12)],
             steps: 0,
             steps_left: LEAST_STEPS + STEPS_PER_NODE * nodes,
         }
     }
 
     fn decision(&self, formula: Formula) -> Decision {
-        self.decisions[formula.0 as usize]
+        self.decisions[formula.index()]
     }
 
     /// The variable that belongs to `value`.
@@ -95,15 +103,19 @@ impl Formulas {
     }
 
     fn decide(&mut self, variable: u32, atom: Atom, arms: [Formula; 2]) -> Formula {
-        let [low, high] = arms.map(|arm| self.decision(arm));
-        let height = low.height.max(high.height) + 1;
         if arms[0] == arms[1] {
             return arms[0];
         }
+        let (low, high) = (self.decision(arms[0]), self.decision(arms[1]));
+        let height = low.height.max(high.height) + 1;
         if arms.contains(&Formula::UNKNOWN) || height > MAX_HEIGHT {
             return Formula::UNKNOWN;
         }
-        *self.unique.entry((variable, arms)).or_insert_with(|| {
+        let table = variable as usize / VARIABLES_PER_TABLE;
+        if table >= self.unique.len() {
+            self.unique.resize_with(table + 1, || HashMap::with_capacity(VARIABLES_PER_TABLE / 2));
+        }
+        *self.unique[table].entry((variable, arms[0], arms[1])).or_insert_with(|| {
             self.decisions.push(Decision { variable, atom, atoms: low.atoms | high.atoms | atom as u8, height, arms });
             Formula(self.decisions.len() as u32 - 1)
         })
@@ -140,16 +152,47 @@ impl Formulas {
             [_, Formula::TRUE, Formula::FALSE] => condition,
             _ if condition == a => self.choose_within_ration(condition, Formula::TRUE, b),
             _ if condition == b => self.choose_within_ration(condition, a, Formula::FALSE),
-            _ => self.remembering(parts.map(|part| part.0), |this| {
-                let tops = parts.map(|part| this.decision(part));
-                let top = tops.into_iter().fold(tops[0], |top, it| if it.variable > top.variable { it } else { top });
-                let arms = [0, 1].map(|arm| {
-                    let part =
-                        |at: usize| if tops[at].variable == top.variable { tops[at].arms[arm] } else { parts[at] };
-                    this.choose_within_ration(part(0), part(1), part(2))
-                });
-                this.decide(top.variable, top.atom, arms)
+            _ => self.remembering([condition.0, a.0, b.0], |this| {
+                let (top, cases) = this.split(parts);
+                let low = this.choose_within_ration(cases[0][0], cases[1][0], cases[2][0]);
+                let high = this.choose_within_ration(cases[0][1], cases[1][1], cases[2][1]);
+                this.decide(top.variable, top.atom, [low, high])
             }),
+        }
+    }
+
+    /// The first decision in any of `parts`, and what each part is if its variable is false and if it is true.
+    fn split<const N: usize>(&self, parts: [Formula; N]) -> (Decision, [[Formula; 2]; N]) {
+        let mut top = self.decision(parts[0]);
+        for &part in &parts[1..] {
+            if self.decision(part).variable > top.variable {
+                top = self.decision(part);
+            }
+        }
+        let mut cases = [[Formula::UNKNOWN; 2]; N];
+        for (case, part) in cases.iter_mut().zip(parts) {
+            let decision = self.decision(part);
+            *case = if decision.variable == top.variable { decision.arms } else { [part; 2] };
+        }
+        (top, cases)
+    }
+
+    /// Whether `formula` is the constant `always` wherever `given` holds. It stops at the first counterexample, and
+    /// builds nothing.
+    fn is_always(&mut self, given: Formula, formula: Formula, always: Formula) -> bool {
+        match (given, formula) {
+            _ if given == Formula::FALSE || formula == always => true,
+            (Formula::TRUE | Formula::UNKNOWN, _) | (_, Formula::FALSE | Formula::TRUE | Formula::UNKNOWN) => false,
+            _ if given == formula => always == Formula::TRUE,
+            _ => {
+                // No formula has so high a number, so these keys are free.
+                let verdict = self.remembering([!always.0, given.0, formula.0], |this| {
+                    let (_, [given, formula]) = this.split([given, formula]);
+                    let holds = (0..2).all(|arm| this.is_always(given[arm], formula[arm], always));
+                    if holds { Formula::TRUE } else { Formula::FALSE }
+                });
+                verdict == Formula::TRUE
+            }
         }
     }
 
@@ -178,11 +221,13 @@ impl Formulas {
     }
 
     pub fn implies(&mut self, a: Formula, b: Formula) -> bool {
-        self.and_not(a, b) == Formula::FALSE
+        self.steps = 0;
+        self.is_always(a, b, Formula::TRUE)
     }
 
     pub fn excludes(&mut self, a: Formula, b: Formula) -> bool {
-        self.and(a, b) == Formula::FALSE
+        self.steps = 0;
+        self.is_always(a, b, Formula::FALSE)
     }
 
     /// Whether `a` equals `b` wherever `given` holds.
