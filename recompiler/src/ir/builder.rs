@@ -105,7 +105,7 @@ impl Builder {
         let Function { nodes, arguments } = &mut self.function;
         let (first_argument, argument_count) = (arguments.len() as u32, args.len() as u32);
         nodes.push(Node { op, ty, offset: self.offset, first_argument, argument_count });
-        arguments.extend(args.iter().copied());
+        args.iter().for_each(|&arg| arguments.push(arg));
         self.scope_of_node.push(if op.is_global() { 0 } else { self.scopes.last().copied().unwrap_or(0) });
         Value(nodes.len() as u32 - 1)
     }

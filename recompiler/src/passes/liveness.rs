@@ -24,57 +24,29 @@ impl Liveness {
     /// Finds what `root` depends on too.
     pub fn with_root(function: &Function, root: Option<Value>) -> Self {
         let size = function.size();
-        let mut this = Self {
-            is_live: vec![false; size],
-            live: Vec::with_capacity(size),
-            opener: Vec::with_capacity(size),
-            closer: vec![TOP; size],
-        };
-        let (mut open, mut closed) = (Vec::new(), TOP);
-        for value in function.values() {
-            let op = function.op(value);
-            let (opener, last_marker) = open.last().copied().unwrap_or((TOP, TOP));
-            this.opener.push(match op {
-                Op::Phi | Op::Exit => closed,
-                _ if op.is_global() => TOP,
-                _ => opener,
-            });
-            match op {
-                Op::If | Op::Loop => open.push((value, value)),
-                Op::Else | Op::EndIf | Op::EndLoop => {
-                    this.closer[last_marker.index()] = value;
-                    open.pop();
-                    open.extend((op == Op::Else).then_some((opener, value)));
-                    closed = opener;
+        let (mut is_live, mut opener, mut closer) = (vec![false; size], vec![TOP; size], vec![TOP; size]);
+        // The innermost open bracket and its latest marker, the same for those around it, and the last one closed.
+        let (mut inner, mut outer, mut closed) = ((TOP, TOP), Vec::new(), TOP);
+        for (value, opener) in function.values().zip(&mut opener) {
+            *opener = inner.0;
+            match function.op(value) {
+                Op::Phi | Op::Exit => *opener = closed,
+                Op::If | Op::Loop => outer.push(std::mem::replace(&mut inner, (value, value))),
+                Op::Else => closer[std::mem::replace(&mut inner.1, value).index()] = value,
+                Op::EndIf | Op::EndLoop => {
+                    (closed, closer[inner.1.index()]) = (inner.0, value);
+                    inner = outer.pop().unwrap_or((TOP, TOP));
                 }
-                Op::Write(..) | Op::Barrier(_) => this.is_live[value.index()] = true,
+                Op::Write(..) | Op::Barrier(_) => is_live[value.index()] = true,
+                op if op.is_global() => *opener = TOP,
                 _ => {}
             }
         }
-        [Value::FALSE, Value::TRUE].into_iter().chain(root).for_each(|value| this.is_live[value.index()] = true);
-        this.spread(function);
-        this.live.extend(function.values().filter(|value| this.is_live[value.index()]));
-        this
-    }
-
-    /// Marks what the live values need, in one sweep from the last. Only what the sweep has passed has to wait.
-    fn spread(&mut self, function: &Function) {
-        let mut waiting = Vec::new();
-        for reached in function.values().rev() {
-            let mut next = self.is_live(reached).then_some(reached);
-            while let Some(value) = next {
-                let brackets = [self.opener(value), self.closer(value)];
-                let mut mark = |&needed: &Value| {
-                    if needed > reached && !self.is_live(needed) {
-                        waiting.push(needed);
-                    }
-                    self.is_live[needed.index()] = true;
-                };
-                function.args(value).iter().for_each(&mut mark);
-                brackets.iter().for_each(mark);
-                next = waiting.pop();
-            }
-        }
+        [Value::FALSE, Value::TRUE].into_iter().chain(root).for_each(|value| is_live[value.index()] = true);
+        spread(function, &opener, &closer, &mut is_live);
+        let mut live = Vec::with_capacity(size);
+        function.values().zip(&is_live).filter(|&(_, &is_live)| is_live).for_each(|(value, _)| live.push(value));
+        Self { is_live, live, opener, closer }
     }
 
     /// Whether `value` matters.
@@ -113,5 +85,25 @@ impl Liveness {
     pub fn has_second_arm(&self, branch: Value) -> bool {
         let middle = self.closer(branch);
         (middle.0 + 1..self.closer(middle).0).map(Value).any(|value| self.is_live(value) && self.opener(value) != TOP)
+    }
+}
+
+/// Marks what the live values need, in one sweep from the last. Only what the sweep has passed has to wait.
+fn spread(function: &Function, opener: &[Value], closer: &[Value], is_live: &mut [bool]) {
+    let mut waiting = Vec::new();
+    for reached in function.values().rev() {
+        let mut next = is_live[reached.index()].then_some(reached);
+        while let Some(value) = next {
+            let mut mark = |needed: Value| {
+                if needed > reached && !is_live[needed.index()] {
+                    waiting.push(needed);
+                }
+                is_live[needed.index()] = true;
+            };
+            function.args(value).iter().for_each(|&arg| mark(arg));
+            mark(opener[value.index()]);
+            mark(closer[value.index()]);
+            next = waiting.pop();
+        }
     }
 }

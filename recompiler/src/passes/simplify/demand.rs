@@ -56,7 +56,7 @@ impl<'a> Demand<'a> {
     pub fn of(setting: Setting<'a>, interface: &'a Interface) -> Result<Self, Entangled> {
         let Setting { function, liveness, .. } = setting;
         let conditions = Conditions::of(setting);
-        let is_exists = |&value: &Value| function.op(value) == Op::Place(Place::Exists);
+        let is_exists = |&value: &Value| matches!(function.op(value), Op::Place(Place::Exists));
         let exists = setting.won_votes.and_then(|_| liveness.values().find(is_exists));
         let mut this = Self {
             exists: exists.map_or(Formula::TRUE, |exists| conditions.get(exists)),
@@ -175,8 +175,11 @@ impl<'a> Demand<'a> {
 
     /// Notes that argument `index` of `user` matters where `when` holds, and redirects it.
     fn pass_on(&mut self, user: Value, index: usize, when: Formula) {
-        let argument = self.simplest(self.setting.function.args(user)[index], when);
-        self.edited.set_argument(user, index, argument);
+        let given = self.setting.function.args(user)[index];
+        let argument = self.simplest(given, when);
+        if argument != given {
+            self.edited.set_argument(user, index, argument);
+        }
         self.need(argument, when);
     }
 

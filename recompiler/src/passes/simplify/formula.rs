@@ -278,8 +278,37 @@ impl Formulas {
 
     /// When the other lanes can change `formula`.
     pub fn swayed(&mut self, formula: Formula) -> Formula {
+        if !self.mentions(formula, Atom::Others) {
+            return Formula::FALSE;
+        }
         let alone = self.alone(formula);
         let differs = self.xor(formula, alone);
         self.without(differs, Without::Any(Atom::Others))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn implication_and_exclusion_follow_the_truth_tables() {
+        let mut formulas = Formulas::new(0);
+        // The formula at each index has that number's bits as its truth table.
+        let mut all = vec![Formula::FALSE, Formula::TRUE];
+        for variable in [2, 300, 900] {
+            let atom = formulas.atom(Value(variable), Atom::Lane);
+            let pairs = all.iter().flat_map(|&high| all.iter().map(move |&low| (high, low)));
+            all = pairs.map(|(high, low)| formulas.choose(atom, high, low)).collect();
+        }
+        for (first, &a) in all.iter().enumerate() {
+            for (second, &b) in all.iter().enumerate() {
+                formulas.steps_left = MAX_STEPS;
+                assert_eq!(formulas.implies(a, b), first & !second == 0);
+                assert_eq!(formulas.excludes(a, b), first & second == 0);
+            }
+        }
+        assert_eq!(formulas.settled(Formula::UNKNOWN, all[5]), None);
+        assert_eq!(formulas.settled(all[5], Formula::UNKNOWN), None);
     }
 }

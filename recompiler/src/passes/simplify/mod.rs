@@ -66,7 +66,7 @@ fn stand_in(demand: &Demand, rewriter: &mut Rewriter, value: Value) -> Option<Va
 fn votes_around_meetings(function: &Function, liveness: &Liveness) -> HashSet<Value> {
     let mut seen = HashSet::default();
     let mut votes = HashSet::default();
-    for barrier in liveness.values().filter(|&value| function.op(value) == Op::Barrier(Meeting::Wave)) {
+    for barrier in liveness.values().filter(|&value| matches!(function.op(value), Op::Barrier(Meeting::Wave))) {
         let mut bracket = liveness.opener(barrier);
         while function.op(bracket).is_bracket() && seen.insert(bracket) {
             if function.op(bracket) == Op::If {
