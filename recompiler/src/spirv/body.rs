@@ -4,8 +4,9 @@ use smallvec::{SmallVec, smallvec};
 use spirv::{Decoration, MemorySemantics, Op as S, Scope};
 
 use super::brackets::Open;
+use super::fences::Fences;
 use super::module::{GLSL_SET, MAIN, Writer, put};
-use crate::ir::{Builder, Code, Function, Helper, Meeting, Op, Space, Type, Value};
+use crate::ir::{Builder, Code, Function, Helper, Meeting, Op, Type, Value};
 use crate::passes::{Liveness, Uniformity};
 use crate::{Error, Result};
 
@@ -57,12 +58,11 @@ impl Writer {
             ids[argument.index()] = self.new_id();
             put(&mut self.code, S::FunctionParameter, &[ty, ids[argument.index()]]);
         }
-        let device_written_from = first_place_after_a_device_write(function, liveness);
+        let fences = Fences::of(function, liveness);
         let has_loops = liveness.values().any(|value| function.op(value) == Op::Loop);
         let uniformity = has_loops.then(|| Uniformity::of(function, liveness, &self.interface));
         let (open, arm_ends) = (Vec::new(), [0; 2]);
-        let mut body =
-            Body { writer: self, function, liveness, uniformity, ids, block: 0, open, arm_ends, device_written_from };
+        let mut body = Body { writer: self, function, liveness, uniformity, ids, block: 0, open, arm_ends, fences };
         body.start_new_block();
         for value in liveness.values() {
             body.node(value).map_err(|error| error.at(function.node(value).offset))?;
@@ -74,13 +74,6 @@ impl Writer {
         put(&mut self.code, S::FunctionEnd, &[]);
         Ok(())
     }
-}
-
-/// The first write to device memory, or the outermost loop around it.
-fn first_place_after_a_device_write(function: &Function, liveness: &Liveness) -> Option<Value> {
-    let write = liveness.values().find(|&value| matches!(function.op(value), Op::Write(_, Space::Device)))?;
-    let outer = |&inner: &Value| Some(liveness.opener(inner)).filter(|&it| function.op(it).is_bracket());
-    std::iter::successors(Some(write), outer).filter(|&it| it == write || function.op(it) == Op::Loop).last()
 }
 
 /// A function that is being written.
@@ -95,8 +88,7 @@ pub(super) struct Body<'a> {
     pub open: Vec<Open>,
     /// The last blocks of the arms of the branch that has just ended.
     pub arm_ends: [u32; 2],
-    /// Before this node, no write to device memory can have happened.
-    device_written_from: Option<Value>,
+    fences: Fences,
 }
 
 impl Body<'_> {
@@ -174,7 +166,7 @@ impl Body<'_> {
                 let callee = self.writer.helper_id(helper, variant);
                 self.instruction(value, S::FunctionCall, &[callee], args)
             }
-            Op::Write(S::MemoryBarrier, _) if !self.follows_device_write(value) => 0,
+            Op::Write(S::MemoryBarrier, _) if !self.fences.covers_device_memory(value) => 0,
             Op::Read(op, _) | Op::Write(op, _) if args[0] == Value::TRUE => {
                 let id = self.instruction(value, op, &[], &args[1..]);
                 if matches!(op, S::Kill | S::TerminateInvocation) {
@@ -186,6 +178,7 @@ impl Body<'_> {
                 self.barrier(value, meeting);
                 0
             }
+            Op::Phi if self.ids[value.index()] != 0 => return Ok(()),
             Op::Phi => {
                 let head = [self.id(args[0]), self.arm_ends[0], self.id(args[1]), self.arm_ends[1]];
                 self.instruction(value, S::Phi, &head, &[])
@@ -199,15 +192,10 @@ impl Body<'_> {
         Ok(())
     }
 
-    /// A barrier that covers device memory costs a GPU far more than one for LDS alone.
-    fn follows_device_write(&self, value: Value) -> bool {
-        self.device_written_from.is_some_and(|first| first < value)
-    }
-
-    fn barrier(&mut self, value: Value, meeting: Meeting) {
+    pub fn barrier(&mut self, value: Value, meeting: Meeting) {
         let scope = if meeting == Meeting::Workgroup { Scope::Workgroup } else { Scope::Subgroup };
         let mut memory = MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::WORKGROUP_MEMORY;
-        if self.follows_device_write(value) {
+        if self.fences.covers_device_memory(value) {
             memory |= MemorySemantics::UNIFORM_MEMORY | MemorySemantics::IMAGE_MEMORY;
         }
         let operands =

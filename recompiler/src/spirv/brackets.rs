@@ -3,6 +3,7 @@
 use spirv::Op as S;
 
 use super::body::Body;
+use super::breaks::Break;
 use crate::ir::{Op, Type, Value};
 
 /// A bracket that is being written.
@@ -12,6 +13,13 @@ pub enum Open {
         merge: u32,
         second: u32,
         ends: [u32; 2],
+    },
+    /// A branch with one arm that leaves the loop at `target`.
+    Break {
+        how: Break,
+        merge: u32,
+        second: u32,
+        target: u32,
     },
     Loop(Loop),
 }
@@ -28,6 +36,8 @@ pub struct Loop {
     /// Mesa 22's software device goes on computing for invocations that have left a loop, and keeps only its phis
     /// intact for them. So a loop that they leave in different turns has the shape of a `while`.
     tests_first: bool,
+    /// The branch that ends the loop, in place of a test of its own.
+    breaks: Option<Break>,
 }
 
 impl Body<'_> {
@@ -45,6 +55,21 @@ impl Body<'_> {
                     self.arm_ends = [ends[0], self.block];
                     self.go_to(merge, merge);
                 }
+                Some(Open::Break { how, merge, second, target }) if op == Op::Else => {
+                    self.go_to(
+                        if how.arm == 0 { target } else { merge },
+                        if second == target { merge } else { second },
+                    );
+                    self.open.push(Open::Break { how, merge, second, target });
+                }
+                Some(Open::Break { how, merge, second, target }) => {
+                    if second != merge && second != target {
+                        self.go_to(if how.arm == 0 { merge } else { target }, merge);
+                    }
+                    for phi in self.liveness.attached(self.function, marker) {
+                        self.ids[phi.index()] = self.id(self.function.args(phi)[1 - how.arm]);
+                    }
+                }
                 Some(Open::Loop(open)) => self.close_loop(marker, &open),
                 None => {}
             },
@@ -54,8 +79,16 @@ impl Body<'_> {
     fn open_branch(&mut self, marker: Value) {
         let [condition, first, merge] =
             [self.id(self.function.args(marker)[0]), self.writer.new_id(), self.writer.new_id()];
-        let second = if self.liveness.has_second_arm(marker) { self.writer.new_id() } else { merge };
-        self.open.push(Open::Branch { merge, second, ends: [self.block; 2] });
+        let mut second = if self.liveness.has_second_arm(marker) { self.writer.new_id() } else { merge };
+        match self.open.last() {
+            Some(&Open::Loop(Loop { breaks: Some(how), merge: target, .. })) if how.branch == marker => {
+                if how.arm == 1 && second == merge {
+                    second = target;
+                }
+                self.open.push(Open::Break { how, merge, second, target });
+            }
+            _ => self.open.push(Open::Branch { merge, second, ends: [self.block; 2] }),
+        }
         self.put(S::SelectionMerge, &[merge, 0]);
         self.put(S::BranchConditional, &[condition, first, second]);
         self.start_block(first);
@@ -72,8 +105,9 @@ impl Body<'_> {
         let (function, liveness, end) = (self.function, self.liveness, self.liveness.closer(marker));
         let [header, body, latch, merge] = [(); 4].map(|()| self.writer.new_id());
         let is_divergent = self.uniformity.as_ref().is_some_and(|uniformity| !uniformity.is_uniform(end));
-        let tests_first = is_divergent && liveness.attached(function, end).next().is_some();
-        let mut open = Loop { entry: self.block, header, latch, merge, phis: Vec::new(), tests_first };
+        let breaks = Break::of(function, liveness, marker, is_divergent);
+        let tests_first = breaks.is_none() && is_divergent && liveness.attached(function, end).next().is_some();
+        let mut open = Loop { entry: self.block, header, latch, merge, phis: Vec::new(), tests_first, breaks };
         self.go_to(header, header);
         for param in liveness.attached(function, marker) {
             let initial = self.id(function.args(param)[0]);
@@ -108,11 +142,28 @@ impl Body<'_> {
         if open.tests_first {
             return self.go_to(open.header, open.merge);
         }
+        if let Some(how) = open.breaks {
+            self.go_to(open.header, open.merge);
+            return self.finish_break(marker, how);
+        }
         let again = self.id(self.function.args(marker)[0]);
         self.put(S::BranchConditional, &[again, open.header, open.merge]);
         self.start_block(open.merge);
         for exit in self.liveness.attached(self.function, marker) {
             self.ids[exit.index()] = self.id(self.function.args(exit)[0]);
+        }
+    }
+
+    /// Names the results of a loop that `how` has left, and makes up for the barriers that it jumped over.
+    fn finish_break(&mut self, end: Value, how: Break) {
+        let (function, liveness) = (self.function, self.liveness);
+        for exit in liveness.attached(function, end) {
+            self.ids[exit.index()] = self.id(how.on_leaving(function, liveness, function.args(exit)[0]));
+        }
+        for value in how.skipped(liveness) {
+            if let Op::Barrier(meeting) = function.op(value) {
+                self.barrier(value, meeting);
+            }
         }
     }
 }

@@ -2,6 +2,8 @@
 
 mod body;
 mod brackets;
+mod breaks;
+mod fences;
 mod module;
 
 pub use module::Writer;
