@@ -8,6 +8,7 @@ pub mod memory;
 mod operand;
 mod program;
 mod relative;
+mod shared_registers;
 pub mod stage;
 mod state;
 
@@ -84,6 +85,7 @@ impl<'a> Translator<'a> {
 
     /// Translates the whole shader, whose control flow is `steps`.
     pub fn translate(&mut self, steps: &[Step]) -> Result<()> {
+        shared_registers::check(&self.request.shader.entry, &self.graph.instructions)?;
         self.set_mask(Operand::ExecLo, Value::TRUE);
         stage::enter(self)?;
         if self.b.interface.model == spirv::ExecutionModel::GLCompute {
