@@ -87,9 +87,12 @@ pub(super) fn encode(b: &mut Builder, value: Value, bits: u32, number: Number) -
         Number::Sint => return b.pure(Glsl::SClamp, Type::U32, &[word, bounds[0], bounds[1]]),
         Number::Float if bits == 16 => return halves(b, [float, zero]),
         Number::Float => {
-            let negative = b.pure(S::FOrdLessThan, Type::BOOL, &[float, zero]);
-            let magnitude = b.select(negative, zero, float);
-            let half = halves(b, [magnitude, zero]);
+            // On the half's bits, since NVIDIA turns a float select into a maximum, which loses NaNs.
+            let half = halves(b, [float, zero]);
+            let (past_sign, infinity, none) = (b.with(S::ISub, half, 0x8000), b.u32(0x7c00), b.u32(0));
+            let is_negative = b.pure(S::ULessThanEqual, Type::BOOL, &[past_sign, infinity]);
+            let magnitude = b.with(S::BitwiseAnd, half, 0x7fff);
+            let half = b.select(is_negative, none, magnitude);
             return b.with(S::ShiftRightLogical, half, 15 - bits);
         }
         Number::Unorm | Number::Snorm => (greatest, least.max(-greatest)),

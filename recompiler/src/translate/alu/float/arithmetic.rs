@@ -63,12 +63,27 @@ pub(super) fn translate<'a>(op: &Operation<'a>) -> Option<Term<'a>> {
 
 /// A device that flushes a denormal in a product need not do so in a comparison, so the exponent decides.
 fn is_zero(rules: Rules, x: Term) -> Term {
-    if rules.has(Rules::HOST_KEEPS_F32) && !rules.flushes_inputs(32) { x.eq(0.0) } else { Format::is_tiny(x) }
+    if keeps_denormals(rules) { x.eq(0.0) } else { Format::is_tiny(x) }
 }
 
-helper!(LEGACY_PRODUCT(F32, F32) -> F32 = |rules, [a, b]| (is_zero(rules, a) | is_zero(rules, b)).pick(0.0, a * b));
+fn keeps_denormals(rules: Rules) -> bool {
+    rules.has(Rules::HOST_KEEPS_F32) && !rules.flushes_inputs(32)
+}
+
+/// Whether a legacy product is zero, and its factors, flushed where a denormal counts as zero. NVIDIA's driver can
+/// put a legacy product of its own in place of the choice, in which a denormal does not.
+fn legacy_factors<'a>(rules: Rules, a: Term<'a>, b: Term<'a>) -> (Term<'a>, [Term<'a>; 2]) {
+    let [a, b] = [a, b].map(|factor| if keeps_denormals(rules) { factor } else { flushed(factor) });
+    (a.eq(0.0) | b.eq(0.0), [a, b])
+}
+
+helper!(LEGACY_PRODUCT(F32, F32) -> F32 = |rules, [a, b]| {
+    let (is_zero, [a, b]) = legacy_factors(rules, a, b);
+    is_zero.pick(0.0, a * b)
+});
 helper!(LEGACY_FMA(F32, F32, F32) -> F32 = |rules, [a, b, c]| {
-    (is_zero(rules, a) | is_zero(rules, b)).pick(if rules.has(Rules::HOST_KEEPS_F32) { c } else { flushed(c) }, a.fma(b, c))
+    let (is_zero, [a, b]) = legacy_factors(rules, a, b);
+    is_zero.pick(if rules.has(Rules::HOST_KEEPS_F32) { c } else { flushed(c) }, a.fma(b, c))
 });
 
 // The hardware takes turns of any size, and a device is only accurate within half a turn of zero.
