@@ -114,6 +114,7 @@ unsafe extern "system" fn create_device(
             created.write(loaders_device);
             transmute::<Untyped, vk::PFN_vkCreateDevice>(create)(physical, info, allocator, created)
         };
-        frametrace_vulkan::create_device(physical, &*info, created, DeviceLink { next, set_loader_data }, call_down)
+        let link = DeviceLink { next, set_loader_data, is_above_loader: false };
+        frametrace_vulkan::create_device(physical, &*info, created, link, call_down)
     }
 }

@@ -30,6 +30,29 @@ pub struct DeviceLink {
     pub next: vk::PFN_vkGetDeviceProcAddr,
     /// The loader's callback. Hooks that sit above the loader have none, and need none.
     pub set_loader_data: Option<SetLoaderData>,
+    /// Whether the handles are the program's own, which the loader has yet to see.
+    pub is_above_loader: bool,
+}
+
+impl DeviceLink {
+    /// # Safety
+    /// The result is used only while the device, and so its instance, exists.
+    unsafe fn functions(self, instance: &Instance, handle: vk::Device) -> Functions {
+        let (of_instance, has_debug_utils, instance) = (instance.next, instance.has_debug_utils, instance.api.handle());
+        Functions::new(move |name| {
+            // SAFETY: the caller's promise.
+            let found = unsafe { (self.next)(handle, name.as_ptr()) };
+            // These may be given an instance or a physical device, which only the loader's own entry unwraps.
+            let takes_any_handle = name == c"vkSetDebugUtilsObjectNameEXT" && has_debug_utils
+                || name == c"vkDebugMarkerSetObjectNameEXT" && found.is_some();
+            // SAFETY: likewise.
+            if self.is_above_loader && takes_any_handle {
+                unsafe { of_instance(instance, name.as_ptr()) }
+            } else {
+                found
+            }
+        })
+    }
 }
 
 /// Aligned so that draws, which read it, share no cache line with its reference counts.
@@ -187,7 +210,7 @@ pub unsafe fn create_device(
         };
 
         let handle = *created;
-        let functions = Functions::new(move |name| (link.next)(handle, name.as_ptr()));
+        let functions = link.functions(&instance, handle);
         let recorded = hardware.and_then(|hardware| {
             contained(|| Recorded::new(&instance, info, (handle, &functions, link), (hardware, extras)))
         });

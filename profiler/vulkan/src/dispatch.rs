@@ -54,9 +54,19 @@ impl<T> Registry<T> {
         value
     }
 
-    fn entry(&self, key: Key) -> Option<&Self> {
+    /// No value can be removed, and so no object destroyed, while it is being visited.
+    pub fn for_each(&self, mut visit: impl FnMut(&T)) {
+        for entry in self.entries() {
+            entry.value.read().unwrap_or_else(PoisonError::into_inner).as_deref().map(&mut visit);
+        }
+    }
+
+    fn entries(&self) -> impl Iterator<Item = &Self> {
         std::iter::successors(Some(self), |entry| entry.next.get().map(Box::as_ref))
-            .find(|entry| entry.key.load(Ordering::Acquire) == key.0)
+    }
+
+    fn entry(&self, key: Key) -> Option<&Self> {
+        self.entries().find(|entry| entry.key.load(Ordering::Acquire) == key.0)
     }
 }
 

@@ -11,6 +11,8 @@ use crate::guard::while_recording;
 pub static INSTANCES: Registry<Instance> = Registry::new();
 
 pub struct Instance {
+    /// What `functions` asks.
+    pub next: vk::PFN_vkGetInstanceProcAddr,
     pub functions: Functions,
     pub api: ash::Instance,
     /// False if nothing is being recorded, or another copy of the hooks does the timing.
@@ -35,7 +37,6 @@ pub unsafe fn create_instance(
     mut call_down: impl FnMut(&vk::InstanceCreateInfo) -> vk::Result,
 ) -> vk::Result {
     const EXTENSION: &CStr = khr::get_physical_device_properties2::NAME;
-    let is_hooked = while_recording(frametrace::gpu::claim) == Some(true);
     // SAFETY: `info` is valid.
     let (version, extensions) = unsafe {
         let version = info.p_application_info.as_ref().map_or(0, |application| application.api_version);
@@ -45,7 +46,7 @@ pub unsafe fn create_instance(
     let mut has_extension = unsafe { lists(extensions, EXTENSION) };
 
     let mut result = None;
-    if is_hooked && version < vk::API_VERSION_1_1 && !has_extension {
+    if while_recording(|| ()).is_some() && version < vk::API_VERSION_1_1 && !has_extension {
         let extended = [extensions, &[EXTENSION.as_ptr()]].concat();
         result = Some(call_down(&info.enabled_extension_names(&extended)))
             .filter(|&result| result != vk::Result::ERROR_EXTENSION_NOT_PRESENT);
@@ -55,6 +56,9 @@ pub unsafe fn create_instance(
     if result != vk::Result::SUCCESS {
         return result;
     }
+
+    // Asked only now, so that the lowest copy of the hooks wins: a layer also sees the calls that go past a wrapper.
+    let is_hooked = while_recording(frametrace::gpu::claim) == Some(true);
 
     // SAFETY: the instance now exists, and its entry is removed before it is destroyed.
     unsafe {
@@ -70,8 +74,16 @@ pub unsafe fn create_instance(
             let has_debug_utils = lists(extensions, ext::debug_utils::NAME);
             let features2 =
                 [c"vkGetPhysicalDeviceFeatures2", c"vkGetPhysicalDeviceFeatures2KHR"].map(|name| functions.typed(name));
-            let instance =
-                Instance { functions, api, is_hooked, api_version: version, has_debug_utils, features2, properties2 };
+            let instance = Instance {
+                next,
+                functions,
+                api,
+                is_hooked,
+                api_version: version,
+                has_debug_utils,
+                features2,
+                properties2,
+            };
             INSTANCES.insert(key, instance);
         }
     }

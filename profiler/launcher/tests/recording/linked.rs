@@ -12,7 +12,7 @@ use crate::programs::{findings, validated};
 use crate::sandbox::{Sandbox, as_own_process, eventually, printed, succeed};
 use crate::trace::{Trace, bounds};
 
-const FILL_BYTES: u64 = 16 << 20;
+pub const FILL_BYTES: u64 = 16 << 20;
 /// What pairing two clocks may be off by.
 const CLOCK_ERROR_US: f64 = 20.0;
 
@@ -25,7 +25,7 @@ pub fn record(flags: &[&str], program: impl FnOnce()) -> Trace {
     sandbox.only_trace()
 }
 
-fn draw(gpu: &Offscreen, frames: usize) {
+pub fn draw(gpu: &Offscreen, frames: usize) {
     for _ in 0..frames {
         let span = frametrace::scope!("draw");
         gpu.submit();
@@ -36,7 +36,7 @@ fn draw(gpu: &Offscreen, frames: usize) {
 }
 
 /// Our spans, the layer's spans and the GPU's batches share one clock and one track per thread.
-fn assert_one_timeline(trace: &Trace, frames: u64) {
+pub fn assert_one_timeline(trace: &Trace, frames: u64) {
     trace.assert_complete(frames);
     assert_eq!(trace.summary()["frame_source"], "frame calls");
     assert_ne!(trace.summary()["gpu"], "");

@@ -17,3 +17,4 @@ mod programs;
 mod ranges;
 mod sandbox;
 mod trace;
+mod wrapped;

@@ -24,9 +24,12 @@ impl Offscreen {
 
     /// From Vulkan 1.3 on, it also has debug utils, multiview, dynamic rendering and, if offered, frame boundaries.
     pub fn with_version(version: u32, fill_bytes: u64, prefers_transfer: bool) -> Self {
+        Self::through(unsafe { ash::Entry::load() }.unwrap(), version, fill_bytes, prefers_transfer)
+    }
+
+    pub fn through(entry: ash::Entry, version: u32, fill_bytes: u64, prefers_transfer: bool) -> Self {
         let is_recent = version >= vk::API_VERSION_1_3;
         unsafe {
-            let entry = ash::Entry::load().unwrap();
             let application = vk::ApplicationInfo::default().api_version(version);
             let extensions = Vec::from_iter(is_recent.then_some(ash::ext::debug_utils::NAME.as_ptr()));
             let info =

@@ -57,10 +57,10 @@ pub mod objects;
 mod present;
 mod resources;
 mod submit;
+pub mod unhooked;
 mod waits;
 
 use std::ffi::{CStr, c_char};
-use std::sync::atomic::Ordering;
 
 use ash::vk;
 
@@ -154,16 +154,10 @@ pub unsafe fn instance_proc_addr(handle: vk::Instance, name: &CStr) -> vk::PFN_v
     }
 }
 
-unsafe extern "system" fn get_device_proc_addr(handle: vk::Device, name: *const c_char) -> vk::PFN_vkVoidFunction {
+pub unsafe extern "system" fn get_device_proc_addr(handle: vk::Device, name: *const c_char) -> vk::PFN_vkVoidFunction {
     // SAFETY: the program's own arguments.
     let (device, name) = unsafe { (Device::of(handle)?, CStr::from_ptr(name)) };
     let is_hooked = device.recorded.is_some() || device.hides_boundaries;
-    let found = look_up(&device.functions, name, is_hooked, device.has_debug_utils)?;
-    if let Some(recorded) = &device.recorded
-        && commands::work::may_be_work(name)
-        && any_device_hook(name).is_none()
-    {
-        recorded.has_unhooked_work.store(true, Ordering::Relaxed);
-    }
-    Some(found)
+    unhooked::offer(&device, name);
+    look_up(&device.functions, name, is_hooked, device.has_debug_utils)
 }
