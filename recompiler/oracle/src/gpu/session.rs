@@ -2,6 +2,7 @@
 
 use anyhow::{Context as _, Result, bail, ensure};
 use ash::vk;
+use rdna_recompiler::resources::Sampler;
 use serde::{Deserialize, Serialize};
 
 use super::Device;
@@ -217,9 +218,12 @@ impl<'a> Session<'a> {
         Ok(owned!(self, create_buffer_view, destroy_buffer_view, &info.format(format)))
     }
 
-    /// A sampler.
-    pub fn sampler(&mut self, info: &vk::SamplerCreateInfo) -> Result<vk::Sampler> {
-        Ok(owned!(self, create_sampler, destroy_sampler, info))
+    /// The sampler that does what a guest's does.
+    pub fn sampler(&mut self, sampler: Sampler) -> Result<vk::Sampler> {
+        let raw = rdna_vulkan::create_sampler(self.device, sampler)?;
+        // SAFETY: destructors run once the queue has finished.
+        self.destructors.push(Box::new(move |device| unsafe { device.destroy_sampler(raw, None) }));
+        Ok(raw)
     }
 
     /// What a buffer will hold in the next run, or held after the last.

@@ -2,7 +2,6 @@
 
 mod bind;
 mod memory;
-mod target;
 
 use std::cell::RefCell;
 use std::sync::OnceLock;
@@ -15,7 +14,6 @@ use rdna_recompiler::resources::{BufferDescriptor, Dispatch, Resources};
 use rdna_recompiler::{Module, compile, plan};
 
 use self::bind::Resident;
-pub(crate) use self::bind::sampler;
 pub use self::memory::{Memory, bytes_of, words_of};
 use crate::gpu::{self, Call, Device, ImageShape, Pipelines, Session, Work};
 use crate::tools;
@@ -65,7 +63,7 @@ impl Runner {
         static DEVICE: OnceLock<Result<Device>> = OnceLock::new();
         let device = DEVICE.get_or_init(Device::open).as_ref().map_err(|error| anyhow!("{error:#}"))?;
         Ok(Self {
-            target: target::target_of(device),
+            target: rdna_vulkan::target_of(device),
             options: Options::default(),
             runs: 1,
             validates: tools::is_installed(tools::SPIRV_VAL),

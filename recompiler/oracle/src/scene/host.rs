@@ -8,7 +8,7 @@ use ash::vk;
 use super::{Content, Outcome, Scene, Work};
 use crate::gpu::{self, Binding, Buffer, Call, Descriptor, Image, Session};
 use crate::reflect::Module;
-use crate::runner::{self, Runner};
+use crate::runner::Runner;
 
 #[derive(Clone, Copy)]
 enum Held {
@@ -59,7 +59,7 @@ impl Scene {
 
     fn descriptor(&self, session: &mut Session, index: usize, held: Held) -> Result<Descriptor> {
         let item = &self.items[index];
-        let sampler = item.sampler.map_or(Ok(vk::Sampler::null()), |sampler| runner::sampler(session, sampler))?;
+        let sampler = item.sampler.map_or(Ok(vk::Sampler::null()), |sampler| session.sampler(sampler))?;
         Ok(match (held, item.content) {
             (Held::Buffer(buffer), Content::Texels(format)) => {
                 Descriptor::Texels(session.texels(buffer.whole(), format)?)

@@ -15,9 +15,25 @@ const OPTIONAL_EXTENSIONS: [&CStr; 6] = [
     khr::workgroup_memory_explicit_layout::NAME,
 ];
 
+/// Extensions that a host needs beyond the recompiler's, as for a window.
+#[derive(Clone, Copy, Default)]
+pub struct Extensions<'a> {
+    /// Of the instance.
+    pub instance: &'a [&'static CStr],
+    /// Of the device.
+    pub device: &'a [&'static CStr],
+}
+
+/// Opens the system's Vulkan loader.
+pub fn load() -> Result<ash::Entry> {
+    // SAFETY: the system's loader is trusted.
+    unsafe { ash::Entry::load() }.context("the Vulkan loader (libvulkan1) is missing")
+}
+
 /// A Vulkan 1.3 device with one queue. Every core feature that it has is enabled, robustness among them.
 pub struct Device {
-    _entry: ash::Entry,
+    /// The loader.
+    pub entry: ash::Entry,
     /// The instance.
     pub instance: ash::Instance,
     /// The physical device.
@@ -28,21 +44,28 @@ pub struct Device {
     pub properties: vk::PhysicalDeviceProperties,
     /// The enabled extensions.
     pub extensions: Vec<&'static CStr>,
-    pub(super) queue: Mutex<vk::Queue>,
-    pub(super) family: u32,
-    pub(super) timestamp_bits: u32,
+    /// The queue, for graphics and compute.
+    pub queue: Mutex<vk::Queue>,
+    /// Its family.
+    pub family: u32,
+    /// The valid bits of its timestamps.
+    pub timestamp_bits: u32,
 }
 
 impl Device {
     /// Opens a real GPU if there is one, and otherwise a software device.
     pub fn open() -> Result<Self> {
-        // SAFETY: the system's loader is trusted, and every structure outlives the call that reads it.
+        Self::open_with(load()?, Extensions::default())
+    }
+
+    /// The same through `entry`, with more extensions.
+    pub fn open_with(entry: ash::Entry, more: Extensions<'_>) -> Result<Self> {
+        // SAFETY: every structure outlives the call that reads it.
         unsafe {
-            let entry = ash::Entry::load().context("the Vulkan loader (libvulkan1) is missing")?;
+            let names: Vec<_> = more.instance.iter().map(|name| name.as_ptr()).collect();
             let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_3);
-            let instance = entry
-                .create_instance(&vk::InstanceCreateInfo::default().application_info(&application), None)
-                .context("no Vulkan driver starts")?;
+            let info = vk::InstanceCreateInfo::default().application_info(&application).enabled_extension_names(&names);
+            let instance = entry.create_instance(&info, None).context("no Vulkan driver starts")?;
             let (physical, properties) = (instance.enumerate_physical_devices().unwrap_or_default().into_iter())
                 .map(|physical| (physical, instance.get_physical_device_properties(physical)))
                 .filter(|(_, properties)| properties.api_version >= vk::API_VERSION_1_3)
@@ -59,12 +82,13 @@ impl Device {
             let offered = instance.enumerate_device_extension_properties(physical)?;
             let extensions: Vec<_> = (OPTIONAL_EXTENSIONS.into_iter())
                 .filter(|&name| offered.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name)))
+                .chain(more.device.iter().copied())
                 .collect();
             ensure!(extensions.contains(&ext::robustness2::NAME), "the device lacks VK_EXT_robustness2");
             let raw = create_device(&instance, physical, family, &extensions)?;
             let queue = Mutex::new(raw.get_device_queue(family, 0));
             let timestamp_bits = queues.timestamp_valid_bits;
-            Ok(Self { _entry: entry, instance, physical, raw, properties, extensions, queue, family, timestamp_bits })
+            Ok(Self { entry, instance, physical, raw, properties, extensions, queue, family, timestamp_bits })
         }
     }
 
@@ -150,7 +174,7 @@ fn create_device(
 
 impl Drop for Device {
     fn drop(&mut self) {
-        // SAFETY: sessions borrow the device, so none is left.
+        // SAFETY: the host has destroyed what it made.
         unsafe {
             self.raw.destroy_device(None);
             self.instance.destroy_instance(None);

@@ -4,7 +4,7 @@ use ash::vk;
 use rdna_recompiler::request::{self, FloatControls, Independence, Target};
 use spirv::Capability as C;
 
-use crate::gpu::Device;
+use crate::Device;
 
 /// The target of a device on which every feature is enabled.
 pub fn target_of(device: &Device) -> Target {
