@@ -1,0 +1,59 @@
+//! The presenter: it waits for each frame's picture, shows it, and ends the frame.
+
+use std::sync::Arc;
+
+use anyhow::{Context as _, Result};
+use frametrace::{scope, stage, wait};
+use rdna_vulkan::Device;
+
+use super::committer::{DisplayBuffer, Flip};
+use super::link::{Receiver, Sender};
+use crate::vulkan::Swapchain;
+use crate::window::Window;
+
+pub struct Presenter {
+    /// The swapchain comes first, to be dropped before its window.
+    screen: Option<(Swapchain, Window)>,
+    last: Option<Arc<DisplayBuffer>>,
+}
+
+impl Presenter {
+    pub fn new(device: &Arc<Device>, window: Option<Window>) -> Result<Self> {
+        let screen = window.map(|window| anyhow::Ok((Swapchain::new(device, &window)?, window))).transpose()?;
+        Ok(Self { screen, last: None })
+    }
+
+    #[expect(clippy::needless_pass_by_value, reason = "dropping `flipped` stops the guest")]
+    pub fn run(&mut self, flips: Receiver<Flip>, flipped: Sender<()>) -> Result<()> {
+        // The first call begins the first frame, so that the stall of the first shaders is in the trace too.
+        frametrace::frame();
+        while let Some(flip) = flips.receive(|| wait!("VideoOut.FlipWait")) {
+            if self.screen.as_mut().is_some_and(|(_, window)| window.is_closed()) {
+                break;
+            }
+            self.flip(flip)?;
+            flipped.send(());
+            frametrace::frame();
+        }
+        Ok(())
+    }
+
+    /// The waits for the GPU and for vsync need no spans of ours: the wrapper records Vulkan's, with their links.
+    fn flip(&mut self, Flip { display, taken }: Flip) -> Result<()> {
+        let mut span = scope!("VideoOut.Flip");
+        let display = self.last.insert(display);
+        let copy = self.screen.as_mut().map(|(swapchain, window)| swapchain.copy(&display.image, window));
+        taken.send(());
+        stage!(span, "window_prepare");
+        display.rendered.wait()?;
+        if let (Some(index), Some((swapchain, _))) = (copy.transpose()?.flatten(), &mut self.screen) {
+            swapchain.present(index)?;
+        }
+        stage!(span, "present");
+        Ok(())
+    }
+
+    pub fn last_picture(&self) -> Result<Vec<u8>> {
+        self.last.as_ref().context("no frame was drawn")?.image.download()
+    }
+}
