@@ -77,8 +77,12 @@ pub fn frame(source: FrameSource) {
 }
 
 /// A number that grows whenever a frame ends, whatever ends it. It stays 0 where ranges are not recorded.
-pub fn frame_number() -> u64 {
-    recent_owner().map_or(0, |table| (table.frames_ended)())
+///
+/// It is `None` if another thread ended the last frame. This one may then be any number of frames ahead.
+pub fn frame_number() -> Option<u64> {
+    let Some(table) = recent_owner() else { return Some(0) };
+    let is_elsewhere = table.knows_frame_thread() && (table.frames_end_elsewhere)();
+    (!is_elsewhere).then(|| (table.frames_ended)())
 }
 
 /// How soon anything will be recorded. Timing that costs the program something can rest while that is far off.

@@ -194,6 +194,8 @@ pub struct Table {
     pub frames_ended: extern "C" fn() -> u64,
     /// See [`Self::foresees_window`].
     pub window_distance: extern "C" fn() -> WindowDistance,
+    /// See [`Self::knows_frame_thread`].
+    pub frames_end_elsewhere: extern "C" fn() -> bool,
 }
 
 impl Table {
@@ -207,5 +209,9 @@ impl Table {
 
     pub fn foresees_window(&self) -> bool {
         self.size > std::mem::offset_of!(Self, window_distance)
+    }
+
+    pub fn knows_frame_thread(&self) -> bool {
+        self.size > std::mem::offset_of!(Self, frames_end_elsewhere)
     }
 }

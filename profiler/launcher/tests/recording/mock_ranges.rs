@@ -226,6 +226,18 @@ fn a_suspended_pass_is_one_range_and_nothing_comes_between_its_parts() {
 }
 
 #[test]
+fn passes_keep_their_numbers_however_far_they_run_ahead_of_the_thread_that_ends_frames() {
+    let trace = record(|| {
+        let gpu = Scripted::new();
+        std::thread::spawn(frametrace::frame).join().unwrap();
+        gpu.run("{ draw } { draw }");
+        gpu.run("{ draw } { draw }");
+        std::thread::spawn(frametrace::frame).join().unwrap();
+    });
+    assert_eq!(ranges(&trace), ["pass: #1 0-1, pass: #2 1-2"; 2]);
+}
+
+#[test]
 fn secondary_buffers_have_ranges_and_a_pass_that_takes_only_them_gets_no_stamp() {
     let trace = record(|| {
         let gpu = Scripted::new();

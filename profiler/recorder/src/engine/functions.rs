@@ -45,6 +45,7 @@ pub static TABLE: Table = Table {
     find_frame_count,
     frames_ended,
     window_distance,
+    frames_end_elsewhere,
 };
 
 extern "C" fn is_armed() -> bool {
@@ -83,6 +84,7 @@ extern "C" fn frame(source: FrameSource) {
     if FRAMES.untaken() > MAX_UNTAKEN_FRAMES {
         return engine.stop_writer(Ending::Overrun);
     }
+    FRAME_THREAD.store(this_thread(), Relaxed);
     publishers::poll();
     let is_in_window = with_lane(|lane| {
         let is_far = window_distance() == WindowDistance::Far;
@@ -137,6 +139,18 @@ extern "C" fn set_publisher(module: usize, publisher: Option<Publisher>) {
 extern "C" fn claim_gpu(module: usize) -> bool {
     static CLAIMANT: AtomicUsize = AtomicUsize::new(0);
     CLAIMANT.compare_exchange(0, module, Relaxed, Relaxed).err().is_none_or(|claimant| claimant == module)
+}
+
+/// The thread that ended the last frame, or 0.
+static FRAME_THREAD: AtomicUsize = AtomicUsize::new(0);
+
+/// No two threads that are running have the same.
+fn this_thread() -> usize {
+    LAST_BATCH_ID.with(|local| local.as_ptr().addr())
+}
+
+extern "C" fn frames_end_elsewhere() -> bool {
+    ![0, this_thread()].contains(&FRAME_THREAD.load(Relaxed))
 }
 
 thread_local!(static LAST_BATCH_ID: Cell<u64> = const { Cell::new(0) });

@@ -41,13 +41,16 @@ pub struct Contents {
     recordings: Vec<Option<Arc<Recording>>>,
     /// One for each of [`Self::stamps`].
     runs: Vec<Arc<Run>>,
-    frame: u64,
+    frame: Option<u64>,
 }
 
 /// How many passes of each description one queue has run in the current frame.
 #[derive(Default)]
 pub struct Ordinals {
-    frame: u64,
+    frame: Option<u64>,
+    /// Passes have come from a thread that does not end frames. Which of them share a frame is then a matter of
+    /// timing, so each batch is numbered by itself, and a pass keeps its name.
+    is_by_batch: bool,
     counts: HashMap<Name, u32>,
 }
 
@@ -106,7 +109,7 @@ impl Contents {
         time_of: impl Fn(u64) -> Time,
         ordinals: &mut Ordinals,
     ) -> Vec<Range> {
-        if std::mem::replace(&mut ordinals.frame, self.frame) != self.frame {
+        if std::mem::replace(&mut ordinals.frame, self.frame) != self.frame || ordinals.is_by_batch {
             ordinals.counts.clear();
         }
         let times = self.stamps().zip(&self.runs).map(|(stamps, run)| {
@@ -139,6 +142,7 @@ impl Contents {
             }
             replay.execution += 1;
         }
+        replay.ordinals.is_by_batch |= self.frame.is_none() && !replay.ordinals.counts.is_empty();
         replay.waiting.extend(replay.open.iter().map(|&index| (index, 1)));
         bounds[1] = replay.latest.ok().filter(|&ns| bounds[0] < ns && ns < bounds[1]).unwrap_or(bounds[1]);
         replay.stamp(Ok(bounds[1]));
