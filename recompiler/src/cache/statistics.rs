@@ -5,6 +5,8 @@ use std::sync::{Arc, Mutex};
 
 use super::sharing::lock;
 
+const HITS_PER_REPORT: u64 = 256;
+
 /// A cache's counts so far. Each lookup of a module is one hit, disk hit or miss.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -28,6 +30,7 @@ pub struct Statistics {
 #[derive(Default)]
 pub(super) struct Counters {
     hits: AtomicU64,
+    reported_hits: AtomicU64,
     disk_hits: AtomicU64,
     misses: AtomicU64,
     plans_made: AtomicU64,
@@ -39,8 +42,11 @@ pub(super) struct Counters {
 /// lock, or a thread that was held up could leave a stale value as the last.
 macro_rules! add {
     ($count:expr, $name:ident, $amount:expr) => {{
-        static TOTAL: Mutex<u64> = Mutex::new(0);
         $count.fetch_add($amount, Relaxed);
+        add!($name, $amount);
+    }};
+    ($name:ident, $amount:expr) => {{
+        static TOTAL: Mutex<u64> = Mutex::new(0);
         let mut total = lock(&TOTAL);
         *total = total.wrapping_add($amount);
         tracing::debug!(counter.$name = *total);
@@ -48,8 +54,16 @@ macro_rules! add {
 }
 
 impl Counters {
+    /// Telling the trace of each hit would take longer than the lookup.
     pub fn hit(&self) {
-        add!(self.hits, shader_cache_hits, 1);
+        if (self.hits.fetch_add(1, Relaxed) + 1).is_multiple_of(HITS_PER_REPORT) {
+            self.report_hits();
+        }
+    }
+
+    fn report_hits(&self) {
+        let hits = self.hits.load(Relaxed);
+        add!(shader_cache_hits, hits.saturating_sub(self.reported_hits.fetch_max(hits, Relaxed)));
     }
 
     pub fn disk_hit(&self) {
@@ -69,6 +83,7 @@ impl Counters {
     }
 
     pub fn read(&self, live_entries: usize) -> Statistics {
+        self.report_hits();
         Statistics {
             hits: self.hits.load(Relaxed),
             disk_hits: self.disk_hits.load(Relaxed),
@@ -78,6 +93,12 @@ impl Counters {
             live_bytes: self.live_bytes.load(Relaxed),
             live_entries: live_entries as u64,
         }
+    }
+}
+
+impl Drop for Counters {
+    fn drop(&mut self) {
+        self.report_hits();
     }
 }
 
