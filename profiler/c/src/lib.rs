@@ -7,6 +7,9 @@
 mod run;
 mod site;
 mod span;
+/// cbindgen:ignore
+#[cfg(feature = "vulkan")]
+mod vulkan;
 
 use std::borrow::Cow;
 use std::ffi::{CStr, c_char};
@@ -14,6 +17,8 @@ use std::ffi::{CStr, c_char};
 pub use run::*;
 pub use site::*;
 pub use span::*;
+#[cfg(feature = "vulkan")]
+pub use vulkan::*;
 
 unsafe fn text<'a>(text: *const c_char) -> Cow<'a, str> {
     // SAFETY: the caller passes a text that ends in a NUL.

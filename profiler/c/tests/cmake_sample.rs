@@ -22,15 +22,18 @@ fn recording(summary_file: &Path) -> (serde_json::Value, Capture) {
     (summary, capture)
 }
 
-/// The sample's build folder.
-static BUILD: LazyLock<PathBuf> = LazyLock::new(|| {
-    let sample = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../samples/cpp-host");
-    let build = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cpp-host");
+static BUILD: LazyLock<PathBuf> = LazyLock::new(|| build("../../samples/cpp-host"));
+static VULKAN_BUILD: LazyLock<PathBuf> = LazyLock::new(|| build("examples/vulkan"));
+
+/// Builds a CMake project, and gives its build folder.
+fn build(project: &str) -> PathBuf {
+    let sample = Path::new(env!("CARGO_MANIFEST_DIR")).join(project);
+    let build = Path::new(env!("CARGO_TARGET_TMPDIR")).join(sample.file_name().unwrap());
     let flags = ["-DFRAMETRACE_CARGO_PROFILE=dev", "-DCMAKE_C_FLAGS=-Werror", "-DCMAKE_CXX_FLAGS=-Werror"];
     run(Command::new("cmake").args(flags).arg("-S").arg(sample).arg("-B").arg(&build));
     run(Command::new("cmake").arg("--build").arg(&build));
     build
-});
+}
 
 #[test]
 fn the_copy_that_owns_the_recorder_may_be_called_last_and_unloaded_first() {
@@ -110,4 +113,37 @@ fn a_program_that_closes_every_descriptor_keeps_its_files_and_its_trace() {
 fn the_programs_malloc_may_be_instrumented() {
     let (summary, _) = record_c_program("instrumented_malloc");
     assert!(summary["live_bytes"]["heap"].as_i64().unwrap() >= 100 << 20, "{summary}");
+}
+
+#[test]
+fn a_program_in_c_gets_gpu_time_through_the_wrapper() {
+    let dir = tempfile::tempdir().unwrap();
+    let mut fill = Command::new(VULKAN_BUILD.join("fill"));
+    run(fill.env_clear().current_dir(&dir));
+    assert!(!dir.path().join("summary.jsonl").exists());
+    let output = fill.env("FRAMETRACE", "1").env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation").output().unwrap();
+    assert!(output.status.success() && !String::from_utf8_lossy(&output.stdout).contains("Validation"), "{output:?}");
+
+    let (summary, capture) = recording(&dir.path().join("summary.jsonl"));
+    assert!(summary["presents"] == 30 && summary["gpu_busy_ms_per_present"].as_f64().unwrap() > 0.0, "{summary}");
+    let totals = capture.totals_by_name();
+    assert_eq!(["batch", "vkQueueSubmit", "vkQueueWaitIdle"].map(|name| totals[name].count), [30; 3]);
+}
+
+#[test]
+fn a_second_copy_of_the_wrapper_is_noted_unless_it_leads_to_the_first() {
+    let dir = tempfile::tempdir().unwrap();
+    let (program, libraries) = (dir.path().join("program"), VULKAN_BUILD.join("frametrace/cargo/debug"));
+    let mut cc = Command::new("cc");
+    cc.current_dir(env!("CARGO_MANIFEST_DIR")).args(["-Iinclude", "tests/two_wrappers.c"]);
+    run(cc.arg(libraries.join("libframetrace_c.a")).args(["-lvulkan", "-pthread", "-ldl", "-lm", "-o"]).arg(&program));
+    for (stacked, waits) in [(None, 1), (Some("stacked"), 2)] {
+        let dir = tempfile::tempdir().unwrap();
+        let mut program = Command::new(&program);
+        program.arg(libraries.join("libframetrace_c.so")).args(stacked);
+        run(program.env_clear().env("FRAMETRACE", "1").current_dir(&dir));
+        let (summary, capture) = recording(&dir.path().join("summary.jsonl"));
+        assert_eq!(capture.totals_by_name()["vkQueueWaitIdle"].count, waits);
+        assert_eq!(summary["notes"].to_string().contains("second copy"), stacked.is_none(), "{summary}");
+    }
 }

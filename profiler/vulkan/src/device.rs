@@ -45,8 +45,8 @@ impl DeviceLink {
             // These may be given an instance or a physical device, which only the loader's own entry unwraps.
             let takes_any_handle = name == c"vkSetDebugUtilsObjectNameEXT" && has_debug_utils
                 || name == c"vkDebugMarkerSetObjectNameEXT" && found.is_some();
-            // SAFETY: likewise.
             if self.is_above_loader && takes_any_handle {
+                // SAFETY: likewise.
                 unsafe { of_instance(instance, name.as_ptr()) }
             } else {
                 found

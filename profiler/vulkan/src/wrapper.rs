@@ -155,8 +155,18 @@ unsafe extern "system" fn create_device(
         let call_down = |_, info: &vk::DeviceCreateInfo| (below.create_device)(physical, info, allocator, created);
         let result = crate::create_device(physical, &*info, created, link, call_down);
         if result == vk::Result::SUCCESS {
-            while_recording(|| Device::of(*created).inspect(|device| hooks::unhooked::offer_earlier(device)));
+            while_recording(|| Device::of(*created).inspect(|device| welcome(device)));
         }
         result
+    }
+}
+
+fn welcome(device: &Device) {
+    hooks::unhooked::offer_earlier(device);
+    // Only one copy of the hooks may time the GPU, and it may be a wrapper beside us instead of below.
+    if device.recorded.is_none() && device.functions.untyped(hooks::PROOF_OF_RECORDING).is_none() {
+        frametrace::note(
+            "A device came from a second copy of the Vulkan wrapper, so GPU time and counts may leave it out.",
+        );
     }
 }

@@ -89,9 +89,9 @@ fn the_layer_survives_being_unloaded_and_loaded_again() {
     assert_one_timeline(&trace, 12);
 }
 
-#[test]
-fn frame_boundaries_work_through_the_loader_on_any_driver() {
-    let trace = record(&[], || unsafe {
+/// Four boundaries, and so three frames.
+pub fn submit_boundaries() {
+    unsafe {
         let gpu = Offscreen::with_version(vk::API_VERSION_1_3, FILL_BYTES, false);
         let physical = gpu.instance.enumerate_physical_devices().unwrap()[0];
         let offered = gpu.instance.enumerate_device_extension_properties(physical).unwrap();
@@ -102,7 +102,12 @@ fn frame_boundaries_work_through_the_loader_on_any_driver() {
             gpu.device.queue_submit(gpu.queue, &[batch.push_next(&mut boundary)], gpu.fence).unwrap();
             gpu.wait();
         }
-    });
+    }
+}
+
+#[test]
+fn frame_boundaries_work_through_the_loader_on_any_driver() {
+    let trace = record(&[], submit_boundaries);
     trace.assert_complete(3);
     assert_eq!(trace.summary()["frame_source"], "frame boundaries");
 }

@@ -132,11 +132,11 @@ impl Driver {
 }
 
 /// A dispatchable object whose first word is `key`.
-fn object<H: Handle>(key: usize) -> H {
+pub fn object<H: Handle>(key: usize) -> H {
     H::from_raw(Box::into_raw(Box::new(key)) as u64)
 }
 
-fn key(handle: impl Handle) -> usize {
+pub fn key(handle: impl Handle) -> usize {
     unsafe { *(handle.as_raw() as *const usize) }
 }
 
@@ -162,7 +162,7 @@ unsafe fn enumerate<T: Copy>(all: &[T], count: *mut u32, out: *mut T) -> vk::Res
 /// Defines the driver's functions and their look-up. `P` stands for any argument that is not looked at.
 macro_rules! functions {
     ($($($name:literal)|+ ($($argument:tt: $type:ty),*) $body:block)*) => {
-        unsafe extern "system" fn look_up(_: vk::Instance, name: *const c_char) -> vk::PFN_vkVoidFunction {
+        pub unsafe extern "system" fn look_up(_: vk::Instance, name: *const c_char) -> vk::PFN_vkVoidFunction {
             match unsafe { CStr::from_ptr(name) }.to_str().unwrap() {
                 "vkCmdFutureWork" if !driver().has_future_command => None,
                 $($($name)|+ => {

@@ -1,6 +1,20 @@
 //! A small Vulkan program with no window: one queue, and a command buffer that fills a buffer.
 
+use std::sync::LazyLock;
+
 use ash::vk;
+
+/// A variable that makes the program use the wrapper.
+pub const WRAPS: &str = "RECORDING_TEST_WRAPS";
+pub static LOADER: LazyLock<ash::Entry> = LazyLock::new(|| unsafe { ash::Entry::load() }.unwrap());
+
+fn entry() -> ash::Entry {
+    if std::env::var_os(WRAPS).is_none() {
+        return unsafe { ash::Entry::load() }.unwrap();
+    }
+    let get_instance_proc_addr = unsafe { frametrace_vulkan::wrap(LOADER.static_fn().get_instance_proc_addr) };
+    unsafe { ash::Entry::from_static_fn(ash::StaticFn { get_instance_proc_addr }) }
+}
 
 pub struct Offscreen {
     _entry: ash::Entry,
@@ -24,7 +38,7 @@ impl Offscreen {
 
     /// From Vulkan 1.3 on, it also has debug utils, multiview, dynamic rendering and, if offered, frame boundaries.
     pub fn with_version(version: u32, fill_bytes: u64, prefers_transfer: bool) -> Self {
-        Self::through(unsafe { ash::Entry::load() }.unwrap(), version, fill_bytes, prefers_transfer)
+        Self::through(entry(), version, fill_bytes, prefers_transfer)
     }
 
     pub fn through(entry: ash::Entry, version: u32, fill_bytes: u64, prefers_transfer: bool) -> Self {

@@ -9,6 +9,7 @@ use ash::vk::{self, CommandBufferUsageFlags as Usage, RenderingFlags};
 use crate::linked::record;
 use crate::offscreen::Offscreen;
 use crate::trace::{Trace, bounds};
+use crate::wrapped::record_wrapped;
 
 const FRAMES: usize = 12;
 const SIZE: vk::Extent2D = vk::Extent2D { width: 1024, height: 1024 };
@@ -22,14 +23,14 @@ const KERNEL: [u32; 35] = [
 ];
 
 /// A program with a target of two layers. It is never destroyed.
-struct Scene {
+pub struct Scene {
     gpu: Offscreen,
     labels: debug_utils::Device,
     view: vk::ImageView,
 }
 
 impl Scene {
-    unsafe fn new() -> &'static Self {
+    pub unsafe fn new() -> &'static Self {
         let gpu = Offscreen::with_version(vk::API_VERSION_1_3, 4, false);
         let (device, labels) = (&gpu.device, debug_utils::Device::new(&gpu.instance, &gpu.device));
         let info = vk::ImageCreateInfo::default().image_type(vk::ImageType::TYPE_2D).format(FORMAT).extent(SIZE.into());
@@ -62,7 +63,7 @@ impl Scene {
         object
     }
 
-    unsafe fn kernel(&self, name: &CStr) -> vk::Pipeline {
+    pub unsafe fn kernel(&self, name: &CStr) -> vk::Pipeline {
         let device = &self.gpu.device;
         unsafe {
             let module =
@@ -149,9 +150,22 @@ impl Scene {
     }
 }
 
-/// Records [`FRAMES`] frames, in each of which exactly the `heavy` and `light` ranges run, the first for longer.
+/// Records [`FRAMES`] frames with the layer, the wrapper and both, which must all count the same work.
 fn assert_ranges(heavy: &[&str], light: &[&str], program: impl FnOnce()) {
-    let trace: Trace = record(&["--frames", &format!("0:{FRAMES}")], program);
+    let window = format!("0:{FRAMES}");
+    let by_layer = record(&["--frames", &window], program);
+    assert_ranges_of(&by_layer, heavy, light);
+    // In its own process, `program` has run and ended that process above.
+    for trace in record_wrapped(&[("FRAMETRACE_FRAMES", &window)], || ()) {
+        assert_ranges_of(&trace, heavy, light);
+        for count in ["submits", "draws", "dispatches", "barriers", "render passes"] {
+            assert_eq!(trace.counts(count), by_layer.counts(count), "{count}");
+        }
+    }
+}
+
+/// In each frame exactly the `heavy` and `light` ranges run, the first for longer.
+fn assert_ranges_of(trace: &Trace, heavy: &[&str], light: &[&str]) {
     trace.assert_complete(FRAMES as u64);
     trace.assert_nested();
     assert_eq!(trace.without_ranges(), BTreeMap::new());

@@ -111,6 +111,9 @@ device_hooks! {
     c"vkDestroyImage" PFN_vkDestroyImage => resources::destroy_image,
 }
 
+/// A name that a device answers to if any copy of the hooks records it. The function is never called.
+pub const PROOF_OF_RECORDING: &CStr = c"vkIsRecordedFRAMETRACE";
+
 fn any_device_hook(name: &CStr) -> vk::PFN_vkVoidFunction {
     device_hook(name).or_else(|| objects::device_hook(name)).or_else(|| commands::device_hook(name))
 }
@@ -157,6 +160,9 @@ pub unsafe fn instance_proc_addr(handle: vk::Instance, name: &CStr) -> vk::PFN_v
 pub unsafe extern "system" fn get_device_proc_addr(handle: vk::Device, name: *const c_char) -> vk::PFN_vkVoidFunction {
     // SAFETY: the program's own arguments.
     let (device, name) = unsafe { (Device::of(handle)?, CStr::from_ptr(name)) };
+    if name == PROOF_OF_RECORDING && device.recorded.is_some() {
+        return erased!(get_device_proc_addr, PFN_vkGetDeviceProcAddr);
+    }
     let is_hooked = device.recorded.is_some() || device.hides_boundaries;
     unhooked::offer(&device, name);
     look_up(&device.functions, name, is_hooked, device.has_debug_utils)
