@@ -11,6 +11,9 @@ mod error;
 mod game;
 mod memory;
 mod packet;
+mod scenes;
+mod shaders;
+mod writer;
 
 pub use error::Error;
 pub use game::{FRAMES_IN_FLIGHT, Game, Scene};

@@ -132,3 +132,9 @@ pub(crate) fn text_words(text: &str) -> impl Iterator<Item = u32> {
     let word = |bytes: &[u8]| bytes.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte));
     std::iter::once(text.len() as u32).chain(text.as_bytes().chunks(4).map(word))
 }
+
+/// The start of a binary.
+pub(crate) fn header_words(name: &str, shader: &Shader) -> Vec<u32> {
+    let text = serde_json::json!([name, shader.entry]).to_string();
+    [MAGIC, shader.code.len() as u32].into_iter().chain(text_words(&text)).collect()
+}
