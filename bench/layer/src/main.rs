@@ -1,8 +1,9 @@
-//! `scripts/bench layer`. Each measurement is a process of its own, and those with and without the layer take turns.
+//! `scripts/bench layer` and `emulator`. Each measurement is a process of its own, and those with and without the layer take turns.
 
 mod accuracy;
 mod batches;
 mod cost;
+mod emulator;
 mod frame;
 mod gpu;
 mod job;
@@ -60,6 +61,7 @@ fn main() -> Result<()> {
             let outcome = serde_json::from_str::<Job>(job)?.run(Path::new(shaders))?;
             println!("{}", serde_json::to_string(&outcome)?);
         }
+        ["emulator", program, pairs, frames] => emulator::recording_cost(Path::new(program), pairs.parse()?, frames)?,
         [launcher, shaders, ref parts @ ..] => {
             let bench = Bench { launcher: launcher.into(), shaders: shaders.into() };
             let (calibrated, _) = bench.run(Job::Calibrate, None)?;

@@ -56,7 +56,8 @@ macro_rules! add {
 impl Counters {
     /// Telling the trace of each hit would take longer than the lookup.
     pub fn hit(&self) {
-        if (self.hits.fetch_add(1, Relaxed) + 1).is_multiple_of(HITS_PER_REPORT) {
+        let hits = self.hits.fetch_add(1, Relaxed) + 1;
+        if hits < HITS_PER_REPORT || hits.is_multiple_of(HITS_PER_REPORT) {
             self.report_hits();
         }
     }

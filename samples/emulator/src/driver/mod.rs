@@ -27,6 +27,7 @@ use sample_guest::{Game, Memory, Scene};
 
 use self::committer::Committer;
 use self::pool::Pool;
+pub use self::presenter::Pace;
 use self::presenter::Presenter;
 use self::shaders::Shaders;
 use self::worker::Worker;
@@ -45,8 +46,8 @@ pub struct Settings {
     pub switches: Switches,
 }
 
-/// Runs the game, and returns its last frame as RGBA.
-pub fn run(settings: &Settings) -> Result<Vec<u8>> {
+/// Runs the game, and returns its pace and its last frame as RGBA.
+pub fn run(settings: &Settings) -> Result<(Pace, Vec<u8>)> {
     let window = (!settings.headless).then(|| Window::open(settings.scene.name(), settings.size)).transpose()?;
     let device = vulkan::open(window.as_ref())?;
     let guest_buffer = HostBuffer::new(&device, Memory::BYTES)?;
@@ -94,7 +95,7 @@ pub fn run(settings: &Settings) -> Result<Vec<u8>> {
     let idle = unsafe { device.raw.device_wait_idle() };
     outcome?;
     idle?;
-    presenter.last_picture()
+    Ok((presenter.pace, presenter.last_picture()?))
 }
 
 fn spawn<'scope>(

@@ -1,6 +1,7 @@
 //! The presenter: it waits for each frame's picture, shows it, and ends the frame.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result};
 use frametrace::{scope, stage, wait};
@@ -15,12 +16,21 @@ pub struct Presenter {
     /// The swapchain comes first, to be dropped before its window.
     screen: Option<(Swapchain, Window)>,
     last: Option<Arc<DisplayBuffer>>,
+    first_flip: Option<Instant>,
+    pub pace: Pace,
+}
+
+/// The frames after the first, which is mostly loading.
+#[derive(Clone, Copy, Default)]
+pub struct Pace {
+    pub frames: u64,
+    pub time: Duration,
 }
 
 impl Presenter {
     pub fn new(device: &Arc<Device>, window: Option<Window>) -> Result<Self> {
         let screen = window.map(|window| anyhow::Ok((Swapchain::new(device, &window)?, window))).transpose()?;
-        Ok(Self { screen, last: None })
+        Ok(Self { screen, last: None, first_flip: None, pace: Pace::default() })
     }
 
     #[expect(clippy::needless_pass_by_value, reason = "dropping `flipped` stops the guest")]
@@ -34,6 +44,10 @@ impl Presenter {
             self.flip(flip)?;
             flipped.send(());
             frametrace::frame();
+            match self.first_flip {
+                None => self.first_flip = Some(Instant::now()),
+                Some(first) => self.pace = Pace { frames: self.pace.frames + 1, time: first.elapsed() },
+            }
         }
         Ok(())
     }
