@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use rdna_recompiler::compile;
 use rdna_recompiler::decode::assemble;
 use rdna_recompiler::request::{EntryState, Request, Shader, Target, WaveSize};
-use spirv::{MemorySemantics, Op};
+use spirv::{Decoration, MemorySemantics, Op};
 
 const STORE: &str = "buffer_store_dword v0, v0, s[0:3], 0 offen";
 
@@ -41,6 +41,16 @@ fn a_barrier_covers_buffers_if_one_may_have_been_written_since_the_last() {
     assert_eq!(barriers_cover_buffers(&skipped), [true, true]);
     let looped = format!("again:\ns_barrier\n{STORE}\ns_sub_u32 s4, s4, 1\ns_cbranch_scc0 again\ns_barrier");
     assert_eq!(barriers_cover_buffers(&looped), [true, true]);
+}
+
+#[test]
+fn each_result_is_decorated_by_itself_and_not_through_a_group() {
+    let text = format!("v_add_f32 v1, v0, v0\nv_mul_f32 v1, v1, v0\nv_add_f32 v0, v1, v0\n{STORE}");
+    let product = operands(&text, Op::FMul)[0][1];
+    assert!(operands(&text, Op::Decorate).contains(&vec![product, Decoration::NoContraction as u32]));
+    for op in [Op::DecorationGroup, Op::GroupDecorate, Op::GroupMemberDecorate] {
+        assert!(operands(&text, op).is_empty(), "{op:?}");
+    }
 }
 
 #[test]

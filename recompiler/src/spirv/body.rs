@@ -144,7 +144,8 @@ impl Body<'_> {
         args.iter().for_each(|&arg| operands.push(self.id(arg)));
         self.put(op, &operands);
         match self.function.op(value) {
-            Op::Exact(_) => self.writer.exact.push(id),
+            // A decoration group would be shorter, but groups are deprecated and crash the validation layer.
+            Op::Exact(_) => self.writer.decorate(S::Decorate, &[id], (Decoration::NoContraction, None)),
             Op::NonUniform(_) => self.writer.decorate(S::Decorate, &[id], (Decoration::NonUniform, None)),
             _ => {}
         }

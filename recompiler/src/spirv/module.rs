@@ -7,8 +7,6 @@ use spirv::{AddressingModel, Capability, Decoration, ExecutionMode, ExecutionMod
 use crate::ir::{Decorated, Helper, Interface, Type, TypeKind, Variable};
 
 const VERSION_1_5: u32 = 0x0001_0500;
-/// An instruction's length is held in 16 bits.
-const MAX_OPERANDS: usize = 0xfff0;
 
 pub(super) const GLSL_SET: u32 = 1;
 pub(super) const MAIN: u32 = 2;
@@ -29,8 +27,6 @@ pub struct Writer {
     /// The declarations. Capabilities are added as types need them.
     pub(super) interface: Interface,
     pub(super) code: Vec<u32>,
-    /// The results that must not be fused.
-    pub(super) exact: Vec<u32>,
     /// The id of each helper that is called, in the order of their first calls.
     pub(super) helpers: Vec<(&'static Helper, u32, u32)>,
     next_id: u32,
@@ -48,7 +44,6 @@ impl Writer {
             variable_ids: vec![0; interface.variables.len()],
             interface,
             code: Vec::new(),
-            exact: Vec::new(),
             helpers: Vec::new(),
             next_id: MAIN + 1,
             decorations: Vec::new(),
@@ -169,16 +164,7 @@ impl Writer {
     }
 
     /// The module's words.
-    pub fn finish(mut self) -> Vec<u32> {
-        if !self.exact.is_empty() {
-            // A group costs one word for each member, where a decoration of its own costs three.
-            let group = self.new_id();
-            self.decorate(S::Decorate, &[group], (Decoration::NoContraction, None));
-            put(&mut self.decorations, S::DecorationGroup, &[group]);
-            for members in self.exact.chunks(MAX_OPERANDS) {
-                put(&mut self.decorations, S::GroupDecorate, &[&[group], members].concat());
-            }
-        }
+    pub fn finish(self) -> Vec<u32> {
         let interface = &self.interface;
         let mut words = Vec::with_capacity(self.decorations.len() + self.globals.len() + self.code.len() + 128);
         words.extend([spirv::MAGIC_NUMBER, VERSION_1_5, 0, self.next_id, 0]);
