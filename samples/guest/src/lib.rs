@@ -13,6 +13,8 @@ mod memory;
 mod packet;
 mod scenes;
 mod shaders;
+#[cfg(test)]
+mod tests;
 mod writer;
 
 pub use error::Error;

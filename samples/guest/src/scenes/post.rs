@@ -35,16 +35,16 @@ impl Post {
 
     fn draw(&self, frame: &mut Writer) {
         let [neon, core, stage] = self.materials;
-        let turn = Quat::from_euler(EulerRot::YXZ, 0.5 + frame.phase(2400), 0.02, 0.0);
-        let camera = frame.camera(turn * vec3(0.0, 2.1, -9.0), turn);
+        let turn = Quat::from_euler(EulerRot::YXZ, 0.5 + frame.phase(2400), 0.03, 0.0);
+        let camera = frame.camera(turn * vec3(0.0, 1.9, -9.6), turn);
         let mut hoops = Vec::new();
         for (index, color) in (0..).zip(HOOP_COLORS) {
             let order = index as f32;
             let (yaw, pitch) = (frame.phase(420 + 130 * index), frame.phase(900 - 110 * index));
-            let turn = Quat::from_euler(EulerRot::YXZ, yaw + 1.3 * order, pitch + 0.8 * order, 0.0);
+            let turn = Quat::from_euler(EulerRot::YXZ, yaw + 0.9 * order, pitch + 0.7 * order + 0.4, 0.0);
             // A negative scale gives the reflection.
             for scale in [1.0, -1.0].map(|side| side * (1.3 + 0.42 * order)) {
-                let object = frame.object(Object { position: MIDDLE, scale, turn, color, detail: 0.06 });
+                let object = frame.object(Object { position: MIDDLE, scale, turn, color, detail: 0.05 });
                 hoops.push(frame.item(neon, HOOP_VERTICES, &[camera, object]));
             }
         }
@@ -68,7 +68,7 @@ impl Post {
         run("Bright pass", bright, [0.6, 0.0], &[self.light], bloom);
         run("Blur across", blur, [taps(60), 0.0], &[bloom], spare);
         run("Blur down", blur, [0.0, taps(90)], &[spare], bloom);
-        run("Tonemap and grade", grade, [0.9, taps(180)], &[self.light, bloom], screen);
+        run("Tonemap and grade", grade, [0.9, (taps(120) - 2.0).max(1.0)], &[self.light, bloom], screen);
     }
 }
 
