@@ -5,6 +5,7 @@
 
 layout(location = 0) out vec3 world;
 layout(location = 1) out vec3 color;
+layout(location = 2) out vec3 to_eye;
 
 void main() {
     uint face = uint(gl_VertexIndex) / 3u, corner = uint(gl_VertexIndex) % 3u;
@@ -14,5 +15,6 @@ void main() {
     local *= 0.7 + 0.5 * fract(object.detail * (local.x + 2.0 * local.y + 3.0 * local.z) + 0.5);
     world = object.position + object.scale * rotate(object.turn, local);
     color = object.color;
+    to_eye = normalize(camera.eye - object.position);
     gl_Position = project(world);
 }
