@@ -9,7 +9,7 @@ use crate::{Memory, Submission};
 /// Frame `n` may be written only after frame `n - FRAMES_IN_FLIGHT` has been flipped.
 pub const FRAMES_IN_FLIGHT: u64 = 3;
 /// Room for one frame's constants, descriptors and packets.
-const FRAME_BYTES: u64 = 2 << 20;
+pub(crate) const FRAME_BYTES: u64 = 2 << 20;
 
 /// What the game shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

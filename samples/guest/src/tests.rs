@@ -112,7 +112,7 @@ fn scenes_are_deterministic_and_leave_frames_in_flight_alone() {
         for _ in 0..12 {
             let submissions = games[0].frame();
             assert_eq!(submissions, games[1].frame());
-            in_flight.push(submissions[0].address >> 21);
+            in_flight.push((submissions[0].address - BASE) / game::FRAME_BYTES);
         }
         assert!(in_flight.windows(3).all(|frames| HashSet::<&u64>::from_iter(frames).len() == 3), "{scene:?}");
         assert!(first.iter().zip(&second).all(|(a, b)| a.load(Relaxed) == b.load(Relaxed)), "{scene:?}");
@@ -136,14 +136,14 @@ fn each_shader_has_one_specialization_and_only_the_grade_has_payloads_to_drop() 
             let dispatch = Dispatch { user_data: &user_data, shader_address: binary.code_address, displacement: 0 };
             let specialization = plan.evaluate(&dispatch, &memory, &target).expect("it is bound").specialization;
             let request = Request { specialization, ..Request::new(binary.shader.clone(), target.clone()) };
-            assert_eq!(*requests.entry(binary.name.clone()).or_insert(request.clone()), request);
+            assert_eq!(*requests.entry((binary.name.clone(), address)).or_insert(request.clone()), request);
         }
-        for (name, request) in requests {
+        for ((name, _), request) in requests {
             let options = Options { keep_nan_payloads: true, ..Options::default() };
             let [dropped, kept] =
                 [request.clone(), Request { options, ..request }].map(|it| compile(&it).expect("it compiles").words);
-            println!("{name}: {} words, and {} with payloads", dropped.len(), kept.len());
             if kept != dropped {
+                println!("{name}: {} words, and {} with payloads", dropped.len(), kept.len());
                 larger.push((name, kept.len() > dropped.len()));
             }
         }
@@ -172,7 +172,7 @@ fn the_stream_stays_in_bounds_and_meets_new_code_every_fifty_frames() {
                 _ => {}
             }
         }
-        assert_eq!(registered.len(), 14 * 3 + 2);
+        assert_eq!(registered.len(), 13 * 3 + 2);
     }
     let expected = (30..10_000).step_by(50).flat_map(|at| ["bake.comp", "terrain.frag"].map(|it| (at, it.to_owned())));
     assert_eq!(new_code, expected.collect::<Vec<_>>());

@@ -11,7 +11,7 @@ use crate::shaders::{Loaded, Material, load, load_permuted};
 use crate::writer::{Binding, Heap, Object, Writer};
 
 const FRAMES_PER_CHUNK: u64 = 10;
-const CHUNKS_IN_VIEW: u64 = 14;
+const CHUNKS_IN_VIEW: u64 = 13;
 /// One chunk in this many brings code that differs from all before it.
 const CHUNKS_PER_MATERIAL: u64 = 5;
 const MATERIALS: u64 = 300;
@@ -22,7 +22,7 @@ const SLOT_BYTES: u64 = 32 << 10;
 // These follow `valley.glsl` and `terrain.vert`.
 const CHUNK_LENGTH: f32 = 8.0;
 const CHUNK_TEXELS: [u32; 2] = [512, 32];
-const CHUNK_VERTICES: u32 = 6 * 64 * 4;
+const CHUNK_VERTICES: u32 = 6 * 48 * 3;
 const CHUNKS_IN_WORLD: u64 = 1024;
 /// How far the baking shader looks for what casts a shadow.
 const SHADOW_REACH: f32 = 40.0;
@@ -86,7 +86,7 @@ impl<'a> Stream<'a> {
 impl Script for Stream<'_> {
     fn write(&mut self, frame: &mut Writer) {
         let (sway, bank) = frame.phase(320).sin_cos();
-        let turn = Quat::from_euler(EulerRot::YXZ, 0.08 * bank, 0.1, 0.06 * sway);
+        let turn = Quat::from_euler(EulerRot::YXZ, 0.08 * bank, 0.06, 0.06 * sway);
         let camera = frame.camera(vec3(4.0 * sway, 10.0, 0.0), turn);
         if frame.number.is_multiple_of(FRAMES_PER_CHUNK) {
             self.stream(frame, camera);
@@ -107,7 +107,7 @@ impl Script for Stream<'_> {
 impl Chunk {
     /// The camera stays at z = 0 and the land moves, so that positions stay small. The detail is its z in the world.
     fn object(&self, frame: &mut Writer) -> Binding {
-        let frames_ahead = (self.number * FRAMES_PER_CHUNK).wrapping_sub(frame.number).cast_signed();
+        let frames_ahead = (self.number + 1) * FRAMES_PER_CHUNK - frame.number;
         frame.object(Object {
             position: Vec3::Z * frames_ahead as f32 * CHUNK_LENGTH / FRAMES_PER_CHUNK as f32,
             scale: SHADOW_REACH,
