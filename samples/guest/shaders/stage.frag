@@ -11,7 +11,7 @@ void main() {
     vec3 light = vec3(0.002, 0.002, 0.012) + glow * glow * mix(vec3(0.25, 0.05, 0.7), vec3(1.1, 0.16, 0.25), glow);
 
     vec2 at = camera.eye.xz + ray.xz * camera.eye.y / max(-ray.y, 1e-3);
-    vec2 line = clamp(1.0 - abs(fract(at * 0.5) - 0.5) / (fwidth(at) * 0.6 + 0.008), 0.0, 1.0);
+    vec2 line = clamp(1.0 - abs(fract(at * 0.5) - 0.5) / (fwidthFine(at) * 0.6 + 0.008), 0.0, 1.0);
     float pool = 1.0 / (1.0 + 0.12 * dot(at, at));
     vec3 tiles = vec3(0.05, 0.9, 2.2) * max(line.x, line.y) * pool + vec3(0.3, 0.05, 0.12) * pool * pool * pool;
     pixel = vec4(ray.y < 0.0 ? 0.45 * light + tiles : light, 1);

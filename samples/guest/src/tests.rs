@@ -121,7 +121,8 @@ fn scenes_are_deterministic_and_leave_frames_in_flight_alone() {
 
 #[test]
 fn each_shader_has_one_specialization_and_only_the_grade_has_payloads_to_drop() {
-    let (target, mut larger) = (Target::lavapipe(), Vec::new());
+    // Payloads cost most where f16 conversions are native, as on a GPU.
+    let (target, mut larger) = (Target::lavapipe().with(|device| device.f16.denorm_preserve = true), Vec::new());
     for scene in Scene::ALL {
         let cells = zeros(Memory::BYTES);
         let memory = Memory::new(&cells);
