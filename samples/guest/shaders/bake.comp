@@ -1,5 +1,6 @@
 #version 450
 #extension GL_GOOGLE_include_directive : require
+#extension GL_EXT_control_flow_attributes : require
 // Bakes a chunk. A texel holds its trees' cover, their turn to autumn, the sunlight that reaches it, and its height.
 #include "common.glsl"
 #include "noise.glsl"
@@ -20,7 +21,8 @@ void main() {
     vec2 uv = vec2(gl_GlobalInvocationID.xy) / (CHUNK_TEXELS - 1.0);
     vec2 at = vec2(uv.x - 0.5, uv.y) * CHUNK + vec2(0, object.detail);
     float ground = height(at), lit = 1.0;
-    for (float reach = 2.5; reach < object.scale; reach *= 1.7) {
+    [[unroll]] for (int step = 1; step <= 10; step++) {
+        float reach = float(step) * (1.5 + 0.25 * float(step));
         lit = min(lit, 0.7 + 6.0 * (max(ground, 0.0) + reach * SUN.y - height(at + reach * SUN.xz)) / reach);
     }
     float autumn = noise(at / 8.0 + 3.0) + uv.y * (1.0 - uv.y) * (noise(at / 4.0 + PERMUTATION) - 0.5);

@@ -24,8 +24,6 @@ const CHUNK_LENGTH: f32 = 8.0;
 const CHUNK_TEXELS: [u32; 2] = [512, 32];
 const CHUNK_VERTICES: u32 = 6 * 48 * 3;
 const CHUNKS_IN_WORLD: u64 = 1024;
-/// How far the baking shader looks for what casts a shadow.
-const SHADOW_REACH: f32 = 40.0;
 
 pub(crate) struct Stream<'a> {
     sky: Material,
@@ -110,7 +108,6 @@ impl Chunk {
         let frames_ahead = (self.number + 1) * FRAMES_PER_CHUNK - frame.number;
         frame.object(Object {
             position: Vec3::Z * frames_ahead as f32 * CHUNK_LENGTH / FRAMES_PER_CHUNK as f32,
-            scale: SHADOW_REACH,
             detail: (self.number % CHUNKS_IN_WORLD) as f32 * CHUNK_LENGTH,
             ..Object::default()
         })
