@@ -6,12 +6,12 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use ash::vk;
 use frametrace::{scope, stage, wait};
-use rdna_recompiler::resources::{ImageDescriptor, Resources};
+use rdna_recompiler::resources::ImageDescriptor;
 use rdna_vulkan::Device;
 use sample_guest::FRAMES_IN_FLIGHT;
 
 use super::link::{self, Receiver, Sender};
-use crate::vulkan::{CommandPool, Commands, Descriptors, Fence, GuestResources, Image, Pipeline};
+use crate::vulkan::{Call, CommandPool, Commands, Descriptors, Fence, GuestResources, Image, Pipeline};
 
 pub enum Command {
     PushLabel(CString),
@@ -19,14 +19,13 @@ pub enum Command {
     BeginPass { target: ImageDescriptor, clear: [f32; 4] },
     EndPass,
     Draw(Vec<Draw>),
-    Dispatch { pipeline: Arc<Pipeline>, resources: Box<Resources>, groups: [u32; 3] },
+    Dispatch { call: Box<Call>, groups: [u32; 3] },
     Flip(ImageDescriptor),
     EndSubmission,
 }
 
 pub struct Draw {
-    pub pipeline: Arc<Pipeline>,
-    pub stages: [Resources; 2],
+    pub call: Call,
     pub vertices: u32,
 }
 
@@ -107,13 +106,13 @@ impl Committer {
                     commands.begin_pass(color, depth, [target.extent[0], target.extent[1]], clear);
                 }
                 Command::EndPass => commands.end_pass(),
-                Command::Draw(draws) => frame.draw(draws, &mut self.resources, &setup, &mut commands)?,
-                Command::Dispatch { pipeline, resources, groups } => {
+                Command::Draw(draws) => frame.draw(&draws, &mut self.resources, &setup, &mut commands)?,
+                Command::Dispatch { call, groups } => {
                     let mut span = scope!("Vulkan.Dispatch");
-                    let sets = frame.descriptors.write(&pipeline, [&resources], &mut self.resources, &setup)?;
+                    let sets = frame.descriptors.write(&call, &mut self.resources, &setup)?;
                     stage!(span, "shader_resources");
-                    frame.keep(&pipeline);
-                    commands.bind(&pipeline, &sets, [&resources]);
+                    frame.keep(&call.pipeline);
+                    commands.bind(&call, &sets);
                     commands.dispatch(groups);
                     stage!(span, "command_record");
                 }
@@ -148,23 +147,21 @@ impl Frame {
 
     fn draw(
         &mut self,
-        draws: Vec<Draw>,
+        draws: &[Draw],
         resources: &mut GuestResources,
         setup: &Commands,
         commands: &mut Commands,
     ) -> Result<()> {
         let mut span = scope!("Graphics.Draw");
-        let write = |draw: &Draw| self.descriptors.write(&draw.pipeline, draw.stages.each_ref(), resources, setup);
+        let write = |draw: &Draw| self.descriptors.write(&draw.call, resources, setup);
         let sets: Vec<_> = draws.iter().map(write).collect::<Result<_>>()?;
         stage!(span, "shader_resources");
         for (draw, sets) in draws.iter().zip(&sets) {
-            self.keep(&draw.pipeline);
-            commands.bind(&draw.pipeline, sets, draw.stages.each_ref());
+            self.keep(&draw.call.pipeline);
+            commands.bind(&draw.call, sets);
             commands.draw(draw.vertices);
         }
         stage!(span, "command_record");
-        drop(draws);
-        stage!(span, "resource_release");
         Ok(())
     }
 

@@ -14,7 +14,7 @@ use super::committer::{Command, Draw};
 use super::link::{Receiver, Sender};
 use super::pool::Pool;
 use super::shaders::{GuestShader, Shaders};
-use crate::vulkan::format_of;
+use crate::vulkan::{Call, format_of};
 
 pub struct Job {
     pub submission: Submission,
@@ -86,7 +86,7 @@ impl<'a> Worker<'a> {
         }))
     }
 
-    /// Each stage covers all of the packet's draws. One draw takes about a microsecond here, so spans for each would
+    /// Each stage covers all of the packet's draws. One draw takes a microsecond or two here, so spans for each would
     /// add a tenth to the time that they measure.
     fn draw(&self, [vertex, pixel]: [&Arc<GuestShader>; 2], items: &[DrawItem]) -> Result<Vec<Draw>> {
         let mut span = scope!("Driver.Draw");
@@ -97,14 +97,22 @@ impl<'a> Worker<'a> {
         let resources: Vec<_> = items.iter().map(capture).collect::<Result<_>>()?;
         stage!(span, "capture_resources");
 
-        let look_up = |(item, stages): (&DrawItem, [Resources; 2])| {
-            let pipeline =
-                self.shaders.pipeline([(vertex, &stages[0]), (pixel, &stages[1])], self.target_format, &self.pool)?;
-            Ok(Draw { pipeline, stages, vertices: item.vertices })
+        let look_up = |[vertex_resources, pixel_resources]: &[Resources; 2]| {
+            self.shaders.pipeline(
+                [(vertex, vertex_resources), (pixel, pixel_resources)],
+                self.target_format,
+                &self.pool,
+            )
         };
-        let draws = items.iter().zip(resources).map(look_up).collect();
+        let pipelines: Vec<_> = resources.iter().map(look_up).collect::<Result<_>>()?;
         stage!(span, "lookup_cache");
-        draws
+
+        let mut draws = Vec::with_capacity(items.len());
+        for ((item, pipeline), resources) in items.iter().zip(pipelines).zip(resources) {
+            draws.push(Draw { call: Call::new(pipeline, &resources)?, vertices: item.vertices });
+        }
+        stage!(span, "materialize");
+        Ok(draws)
     }
 
     fn dispatch(&self, shader: &Arc<GuestShader>, user_data: &[u32], groups: [u32; 3]) -> Result<Command> {
@@ -113,7 +121,9 @@ impl<'a> Worker<'a> {
         stage!(span, "capture_resources");
         let pipeline = self.shaders.pipeline([(shader, &resources)], None, &self.pool)?;
         stage!(span, "lookup_cache");
-        Ok(Command::Dispatch { pipeline, resources: Box::new(resources), groups })
+        let call = Box::new(Call::new(pipeline, &[resources])?);
+        stage!(span, "materialize");
+        Ok(Command::Dispatch { call, groups })
     }
 
     fn capture(&self, shader: &GuestShader, user_data: &[u32]) -> Result<Resources> {

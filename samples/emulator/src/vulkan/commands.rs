@@ -5,11 +5,10 @@ use std::sync::Arc;
 
 use anyhow::{Context as _, Result};
 use ash::{ext, vk};
-use rdna_recompiler::resources::Resources;
 use rdna_vulkan::Device;
 
 use super::memory::WholeImage;
-use super::{Owned, Pipeline, lock_queue, owned};
+use super::{Call, Owned, lock_queue, owned};
 
 const GENERAL: vk::ImageLayout = vk::ImageLayout::GENERAL;
 const ALL_STAGES: vk::PipelineStageFlags = vk::PipelineStageFlags::ALL_COMMANDS;
@@ -140,18 +139,14 @@ impl Commands {
         self.barrier(&[]);
     }
 
-    pub fn bind<const N: usize>(&mut self, pipeline: &Pipeline, sets: &[vk::DescriptorSet], stages: [&Resources; N]) {
+    pub fn bind(&mut self, Call { pipeline, push_constants, .. }: &Call, sets: &[vk::DescriptorSet]) {
         if self.bound != *pipeline.raw {
             self.bound = *pipeline.raw;
             record!(self, cmd_bind_pipeline(pipeline.bind_point, self.bound));
         }
         let layout = *pipeline.layout;
         record!(self, cmd_bind_descriptor_sets(pipeline.bind_point, layout, 0, sets, &[]));
-        for (bindings, found) in pipeline.bindings.iter().zip(stages).filter(|it| !it.0.push_constants.is_empty()) {
-            let words = found.data(&bindings.push_constants);
-            let bytes = bytemuck::cast_slice(&words);
-            record!(self, cmd_push_constants(layout, vk::ShaderStageFlags::ALL, bindings.push_offset, bytes));
-        }
+        record!(self, cmd_push_constants(layout, vk::ShaderStageFlags::ALL, 0, bytemuck::bytes_of(push_constants)));
     }
 
     pub fn draw(&self, vertices: u32) {

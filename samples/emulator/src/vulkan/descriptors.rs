@@ -3,12 +3,12 @@
 use std::slice;
 use std::sync::Arc;
 
-use anyhow::{Context as _, Result, bail};
+use anyhow::{Context as _, Result};
 use ash::vk;
-use rdna_recompiler::resources::{Binding, Bound, Resources};
 use rdna_vulkan::{Device, descriptor_type};
 
-use super::{Commands, GuestResources, Owned, Pipeline, owned};
+use super::call::Descriptor;
+use super::{Call, Commands, GuestResources, Owned, owned};
 
 const SETS_PER_POOL: u32 = 2048;
 /// Of each type, on average.
@@ -26,18 +26,24 @@ impl Descriptors {
         Self { device: Arc::clone(device), pools: Vec::new(), current: 0 }
     }
 
-    /// Makes a set for each of the pipeline's stages, which holds what that stage's plan found.
-    pub fn write<const STAGES: usize>(
+    /// Makes and fills a set for each of the call's stages.
+    pub fn write(
         &mut self,
-        pipeline: &Pipeline,
-        stages: [&Resources; STAGES],
+        call: &Call,
         guest: &mut GuestResources,
         setup: &Commands,
     ) -> Result<Vec<vk::DescriptorSet>> {
-        let sets = self.allocate(&pipeline.set_layouts)?;
-        for ((&set, bindings), found) in sets.iter().zip(&pipeline.bindings).zip(stages) {
-            for binding in &bindings.bindings {
-                let (buffer, image) = describe(binding, found, guest, setup)?;
+        let sets = self.allocate(&call.pipeline.set_layouts)?;
+        let mut descriptors = call.descriptors.iter();
+        for (&set, bindings) in sets.iter().zip(&call.pipeline.bindings) {
+            for (binding, descriptor) in bindings.bindings.iter().zip(&mut descriptors) {
+                let mut buffer = vk::DescriptorBufferInfo::default();
+                let mut image = vk::DescriptorImageInfo::default().image_layout(vk::ImageLayout::GENERAL);
+                match descriptor {
+                    Descriptor::Buffer(range) => buffer = guest.buffer(*range),
+                    Descriptor::Image(view) => image.image_view = guest.view(view, setup)?,
+                    Descriptor::Sampler(sampler) => image.sampler = guest.sampler(*sampler)?,
+                }
                 let write = vk::WriteDescriptorSet::default().dst_set(set).dst_binding(binding.binding);
                 let write = write.descriptor_type(descriptor_type(binding.bound));
                 // Vulkan reads whichever of the two suits the type.
@@ -85,29 +91,4 @@ impl Descriptors {
         self.pools.push(owned!(&self.device, create_descriptor_pool, destroy_descriptor_pool, info));
         Ok(())
     }
-}
-
-fn describe(
-    binding: &Binding,
-    found: &Resources,
-    guest: &mut GuestResources,
-    setup: &Commands,
-) -> Result<(vk::DescriptorBufferInfo, vk::DescriptorImageInfo)> {
-    let mut buffer = vk::DescriptorBufferInfo::default();
-    let mut image = vk::DescriptorImageInfo::default().image_layout(vk::ImageLayout::GENERAL);
-    let missing = || format!("the module binds {:?}, which its plan did not find", binding.bound);
-    match binding.bound {
-        Bound::Buffer(index) | Bound::UniformBuffer(index) => {
-            buffer = guest.buffer(found.buffers[usize::from(index)].with_context(missing)?);
-        }
-        Bound::SampledImage(index) | Bound::StorageImage(index) => match &found.images[usize::from(index)][..] {
-            [Some(view)] => image.image_view = guest.view(view, setup)?,
-            _ => bail!("this driver binds no tables of images"),
-        },
-        Bound::Sampler(index) => {
-            image.sampler = guest.sampler(found.samplers[usize::from(index)].with_context(missing)?)?;
-        }
-        Bound::Overflow => bail!("this driver passes no more user data than push constants hold"),
-    }
-    Ok((buffer, image))
 }

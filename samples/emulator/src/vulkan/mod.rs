@@ -1,5 +1,6 @@
 //! The Vulkan under the driver. Images stay in the general layout, and a full barrier follows each piece of work.
 
+mod call;
 mod commands;
 mod descriptors;
 mod memory;
@@ -16,6 +17,7 @@ use ash::{ext, khr, vk};
 use rdna_vulkan::{Device, Extensions};
 use winit::raw_window_handle::HasDisplayHandle as _;
 
+pub use self::call::Call;
 pub use self::commands::{CommandPool, Commands, Fence};
 pub use self::descriptors::Descriptors;
 pub use self::memory::{HostBuffer, Image};

@@ -12,7 +12,7 @@ use rdna_vulkan::{Device, descriptor_type};
 
 use super::{DEPTH_FORMAT, Owned, owned};
 
-const PUSH_CONSTANT_BYTES: u32 = 128;
+pub(super) const PUSH_CONSTANT_WORDS: usize = 32;
 
 pub struct Pipeline {
     pub(super) raw: Owned<vk::Pipeline>,
@@ -46,7 +46,7 @@ impl Pipeline {
             shader_modules.push(shader_module);
         }
         let set_layouts: Vec<_> = owned_set_layouts.iter().map(|layout| **layout).collect();
-        let push = [vk::PushConstantRange { stage_flags: Stage::ALL, offset: 0, size: PUSH_CONSTANT_BYTES }];
+        let push = [vk::PushConstantRange { stage_flags: Stage::ALL, offset: 0, size: 4 * PUSH_CONSTANT_WORDS as u32 }];
         let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&set_layouts).push_constant_ranges(&push);
         let layout = owned!(device, create_pipeline_layout, destroy_pipeline_layout, info);
 
