@@ -1,42 +1,111 @@
-//! What recording costs the sample emulator's draw-bound scene, by the emulator's own clock.
+//! What recording costs the sample emulator's draw-bound scene.
+//!
+//! On a virtual machine one run differs from the next by a tenth, as the host's other work comes and goes. So two runs
+//! are alive at once and take turns of 50 ms, with the thread that bounds them on the same processor.
 
+use std::fs;
+use std::io::{BufRead as _, BufReader};
 use std::path::Path;
-use std::process::Command;
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result, ensure};
+use tempfile::TempDir;
 
 use crate::{median, row, trace_in};
 
-pub fn recording_cost(emulator: &Path, pairs: usize, frames: &str) -> Result<()> {
-    ensure!(pairs >= 8, "an interval takes at least 8 pairs");
-    frame_ms(emulator, frames, true)?;
-    let mut times_ms = vec![[0.0; 2]; pairs];
-    for (index, pair) in times_ms.iter_mut().enumerate() {
-        for is_recorded in [index % 2 == 0, index % 2 != 0] {
-            pair[usize::from(is_recorded)] = frame_ms(emulator, frames, is_recorded)?;
-        }
-    }
-    let mut costs_pct = Vec::from_iter(times_ms.iter().map(|[alone, recorded]| 100.0 * (recorded / alone - 1.0)));
-    costs_pct.sort_by(f64::total_cmp);
-    // The sign test's 95% interval for a median, by the normal approximation.
-    let outside = ((pairs as f64 - 1.96 * (pairs as f64).sqrt()) / 2.0) as usize;
-    let (low, high) = (costs_pct[outside - 1], costs_pct[pairs - outside]);
-    let alone_ms = median(times_ms.iter().map(|pair| pair[0]).collect());
+const TURN: Duration = Duration::from_millis(50);
+
+pub fn recording_cost(emulator: &Path, pairs: usize, frames: u32) -> Result<()> {
+    ensure!(pairs >= 8 && frames >= 2, "an interval takes at least 8 pairs, of 2 frames or more");
     println!("| What | Measured | Target |\n|---|---|---|");
-    let measured = format!("{:+.2}% ({low:+.2}% to {high:+.2}%) of {alone_ms:.3} ms", median(costs_pct));
-    row(&format!("Recording the scene `draws`: the median of {pairs} pairs"), &measured, "1%");
+    let cases = [("Recording the scene `draws`", true, "1%"), ("No recording: this benchmark's noise", false, "")];
+    for (what, is_recorded, target) in cases {
+        let (mut costs_pct, mut alone_ms) = (Vec::new(), Vec::new());
+        for pair in 0..pairs {
+            let alone = pair % 2;
+            let times = race(emulator, frames, [0, 1].map(|side| is_recorded && side != alone))?;
+            costs_pct.push(100.0 * (times[1 - alone].div_duration_f64(times[alone]) - 1.0));
+            alone_ms.push(times[alone].as_secs_f64() * 1e3 / f64::from(frames - 1));
+        }
+        costs_pct.sort_by(f64::total_cmp);
+        // The sign test's 95% interval for a median, by the normal approximation.
+        let rank = ((pairs as f64 + 1.0 - 1.96 * (pairs as f64).sqrt()) / 2.0).round() as usize;
+        let (low, high) = (costs_pct[rank - 1], costs_pct[pairs - rank]);
+        let measured = format!("{:+.2}% ({low:+.2}% to {high:+.2}%) of {:.3} ms", median(costs_pct), median(alone_ms));
+        row(what, &measured, target);
+    }
     Ok(())
 }
 
-fn frame_ms(emulator: &Path, frames: &str, is_recorded: bool) -> Result<f64> {
-    let (folder, mut command) = (tempfile::tempdir()?, Command::new(emulator));
-    if is_recorded {
-        command.env("FRAMETRACE", "1").env("FRAMETRACE_DIR", folder.path());
+/// The time that each of two runs needs for its frames after the first.
+fn race(emulator: &Path, frames: u32, are_recorded: [bool; 2]) -> Result<[Duration; 2]> {
+    let mut runs = [Run::start(emulator, frames, are_recorded[0])?, Run::start(emulator, frames, are_recorded[1])?];
+    while runs.iter().any(|run| !run.is_done) {
+        runs.iter_mut().filter(|run| !run.is_done).for_each(Run::take_turn);
     }
-    let output = command.args(["--headless", "--scene", "draws", "--frames", frames]).output()?;
-    ensure!(output.status.success(), "{command:?} failed: {}", String::from_utf8_lossy(&output.stderr));
-    if is_recorded {
-        ensure!(trace_in(folder.path())?.names.find("batch").is_some(), "the trace has no GPU time");
+    for (run, is_recorded) in runs.iter_mut().zip(are_recorded) {
+        run.signal(libc::SIGCONT);
+        ensure!(run.child.wait()?.success(), "the emulator failed");
+        ensure!(!is_recorded || trace_in(run.folder.path())?.names.find("batch").is_some(), "no GPU time was recorded");
     }
-    Ok(String::from_utf8(output.stdout)?.split(' ').next().context("no output")?.parse()?)
+    Ok(runs.map(|run| run.time))
+}
+
+struct Run {
+    child: Child,
+    /// The emulator prints one after its first frame, and one after its last.
+    lines: Receiver<()>,
+    folder: TempDir,
+    time: Duration,
+    is_done: bool,
+}
+
+impl Run {
+    /// Runs the first frame, and stops the emulator.
+    fn start(emulator: &Path, frames: u32, is_recorded: bool) -> Result<Self> {
+        let (folder, mut command) = (tempfile::tempdir()?, Command::new(emulator));
+        command.env("FRAMETRACE", if is_recorded { "1" } else { "0" }).env("FRAMETRACE_DIR", folder.path());
+        command.args(["--headless", "--scene", "draws", "--frames", &frames.to_string()]);
+        let mut child = command.stdout(Stdio::piped()).spawn()?;
+        let (output, (sender, lines)) = (BufReader::new(child.stdout.take().context("no output")?), channel());
+        std::thread::spawn(move || output.lines().try_for_each(|_| sender.send(())));
+        let run = Self { child, lines, folder, time: Duration::ZERO, is_done: false };
+        run.lines.recv().context("the emulator drew no frame")?;
+        run.signal(libc::SIGSTOP);
+        run.pin_worker()?;
+        Ok(run)
+    }
+
+    fn take_turn(&mut self) {
+        let start = Instant::now();
+        self.signal(libc::SIGCONT);
+        self.is_done = self.lines.recv_timeout(TURN) != Err(RecvTimeoutError::Timeout);
+        self.signal(libc::SIGSTOP);
+        self.time += start.elapsed();
+    }
+
+    fn signal(&self, signal: i32) {
+        // SAFETY: the child has not been waited for, so the number is still its own.
+        unsafe { libc::kill(self.child.id().cast_signed(), signal) };
+    }
+
+    fn pin_worker(&self) -> Result<()> {
+        let mut tasks = fs::read_dir(format!("/proc/{}/task", self.child.id()))?.flatten();
+        let worker = tasks.find(|task| fs::read(task.path().join("comm")).is_ok_and(|it| it.starts_with(b"graphics")));
+        let worker =
+            worker.context("the emulator has no graphics queue worker")?.file_name().to_string_lossy().parse()?;
+        // SAFETY: zeros are an empty set, and the sizes are right.
+        let status = unsafe {
+            let mut set: libc::cpu_set_t = std::mem::zeroed();
+            libc::sched_getaffinity(0, size_of_val(&set), &raw mut set);
+            let last = (0..libc::CPU_SETSIZE as usize).rfind(|&cpu| libc::CPU_ISSET(cpu, &set)).unwrap_or(0);
+            libc::CPU_ZERO(&mut set);
+            libc::CPU_SET(last, &mut set);
+            libc::sched_setaffinity(worker, size_of_val(&set), &raw const set)
+        };
+        ensure!(status == 0, "cannot pin the worker: {}", std::io::Error::last_os_error());
+        Ok(())
+    }
 }

@@ -61,7 +61,9 @@ fn main() -> Result<()> {
             let outcome = serde_json::from_str::<Job>(job)?.run(Path::new(shaders))?;
             println!("{}", serde_json::to_string(&outcome)?);
         }
-        ["emulator", program, pairs, frames] => emulator::recording_cost(Path::new(program), pairs.parse()?, frames)?,
+        ["emulator", program, pairs, frames] => {
+            emulator::recording_cost(Path::new(program), pairs.parse()?, frames.parse()?)?
+        }
         [launcher, shaders, ref parts @ ..] => {
             let bench = Bench { launcher: launcher.into(), shaders: shaders.into() };
             let (calibrated, _) = bench.run(Job::Calibrate, None)?;

@@ -15,7 +15,7 @@ use clap::Parser;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use sample_guest::Scene;
 
-use crate::driver::{Pace, Settings};
+use crate::driver::Settings;
 use crate::switches::{Optimization, Switches};
 
 /// Runs a guest game on recompiled RDNA2 shaders. Set FRAMETRACE=1 to record it.
@@ -73,10 +73,7 @@ fn run(Arguments { headless, frames, scene, size, without, screenshot }: Argumen
     let create = |path: PathBuf| File::create(&path).with_context(|| format!("cannot write {}", path.display()));
     let screenshot = screenshot.map(create).transpose()?;
     let frames = frames.unwrap_or(if headless { 600 } else { u64::MAX });
-    let (Pace { frames, time }, pixels) = driver::run(&Settings { scene, size, frames, headless, switches })?;
-    if frames > 0 {
-        println!("{:.4} ms a frame, over the {frames} after the first", time.as_secs_f64() * 1e3 / frames as f64);
-    }
+    let pixels = driver::run(&Settings { scene, size, frames, headless, switches })?;
     screenshot.map_or(Ok(()), |file| write_png(file, size, &pixels))
 }
 

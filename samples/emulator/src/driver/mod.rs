@@ -27,7 +27,6 @@ use sample_guest::{Game, Memory, Scene};
 
 use self::committer::Committer;
 use self::pool::Pool;
-pub use self::presenter::Pace;
 use self::presenter::Presenter;
 use self::shaders::Shaders;
 use self::worker::Worker;
@@ -46,8 +45,8 @@ pub struct Settings {
     pub switches: Switches,
 }
 
-/// Runs the game, and returns its pace and its last frame as RGBA.
-pub fn run(settings: &Settings) -> Result<(Pace, Vec<u8>)> {
+/// Runs the game, and returns its last frame as RGBA.
+pub fn run(settings: &Settings) -> Result<Vec<u8>> {
     let window = (!settings.headless).then(|| Window::open(settings.scene.name(), settings.size)).transpose()?;
     let device = vulkan::open(window.as_ref())?;
     let guest_buffer = HostBuffer::new(&device, Memory::BYTES)?;
@@ -95,7 +94,7 @@ pub fn run(settings: &Settings) -> Result<(Pace, Vec<u8>)> {
     let idle = unsafe { device.raw.device_wait_idle() };
     outcome?;
     idle?;
-    Ok((presenter.pace, presenter.last_picture()?))
+    presenter.last_picture()
 }
 
 fn spawn<'scope>(
@@ -103,8 +102,10 @@ fn spawn<'scope>(
     name: String,
     body: impl FnOnce() -> Result<()> + Send + 'scope,
 ) -> ScopedJoinHandle<'scope, Result<()>> {
-    scope.spawn(move || {
+    let thread = thread::Builder::new().name(name.clone()).spawn_scoped(scope, move || {
+        // The system's name for it would do, but Linux cuts that at 15 bytes.
         frametrace::name_thread(&name);
         body()
-    })
+    });
+    thread.expect("the system has room for a thread")
 }

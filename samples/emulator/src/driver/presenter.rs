@@ -1,7 +1,9 @@
 //! The presenter: it waits for each frame's picture, shows it, and ends the frame.
 
+use std::fmt::Arguments;
+use std::io::{Write as _, stdout};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::{Context as _, Result};
 use frametrace::{scope, stage, wait};
@@ -16,27 +18,19 @@ pub struct Presenter {
     /// The swapchain comes first, to be dropped before its window.
     screen: Option<(Swapchain, Window)>,
     last: Option<Arc<DisplayBuffer>>,
-    first_flip: Option<Instant>,
-    pub pace: Pace,
-}
-
-/// The frames after the first, which is mostly loading.
-#[derive(Clone, Copy, Default)]
-pub struct Pace {
-    pub frames: u64,
-    pub time: Duration,
 }
 
 impl Presenter {
     pub fn new(device: &Arc<Device>, window: Option<Window>) -> Result<Self> {
         let screen = window.map(|window| anyhow::Ok((Swapchain::new(device, &window)?, window))).transpose()?;
-        Ok(Self { screen, last: None, first_flip: None, pace: Pace::default() })
+        Ok(Self { screen, last: None })
     }
 
     #[expect(clippy::needless_pass_by_value, reason = "dropping `flipped` stops the guest")]
     pub fn run(&mut self, flips: Receiver<Flip>, flipped: Sender<()>) -> Result<()> {
         // The first call begins the first frame, so that the stall of the first shaders is in the trace too.
         frametrace::frame();
+        let (mut frames, mut start) = (0, Instant::now());
         while let Some(flip) = flips.receive(|| wait!("VideoOut.FlipWait")) {
             if self.screen.as_mut().is_some_and(|(_, window)| window.is_closed()) {
                 break;
@@ -44,10 +38,18 @@ impl Presenter {
             self.flip(flip)?;
             flipped.send(());
             frametrace::frame();
-            match self.first_flip {
-                None => self.first_flip = Some(Instant::now()),
-                Some(first) => self.pace = Pace { frames: self.pace.frames + 1, time: first.elapsed() },
+            if frames == 0 {
+                report(format_args!("The first frame took {:.1} ms", milliseconds_since(start)));
+                start = Instant::now();
             }
+            frames += 1;
+        }
+        if frames > 1 {
+            report(format_args!(
+                "The other {} took {:.3} ms each",
+                frames - 1,
+                milliseconds_since(start) / f64::from(frames - 1)
+            ));
         }
         Ok(())
     }
@@ -70,4 +72,13 @@ impl Presenter {
     pub fn last_picture(&self) -> Result<Vec<u8>> {
         self.last.as_ref().context("no frame was drawn")?.image.download()
     }
+}
+
+fn milliseconds_since(start: Instant) -> f64 {
+    start.elapsed().as_secs_f64() * 1e3
+}
+
+/// A reader that has gone away is no reason to stop the game.
+fn report(line: Arguments<'_>) {
+    _ = writeln!(stdout(), "{line}");
 }

@@ -7,14 +7,14 @@ use rdna_recompiler::resources::{Bound, BufferRange, ImageView, Resources, Sampl
 use smallvec::SmallVec;
 
 use super::Pipeline;
-use super::pipeline::PUSH_CONSTANT_WORDS;
 
 /// It seldom owns heap memory, since freeing that on another thread would contend with the worker that made it.
 pub struct Call {
     pub pipeline: Arc<Pipeline>,
     /// One for each binding of each stage.
     pub(super) descriptors: SmallVec<[Descriptor; 6]>,
-    pub(super) push_constants: [u32; PUSH_CONSTANT_WORDS],
+    /// All 128 bytes, of which each stage has its own part.
+    pub(super) push_constants: [u32; 32],
 }
 
 pub(super) enum Descriptor {

@@ -146,7 +146,10 @@ impl Commands {
         }
         let layout = *pipeline.layout;
         record!(self, cmd_bind_descriptor_sets(pipeline.bind_point, layout, 0, sets, &[]));
-        record!(self, cmd_push_constants(layout, vk::ShaderStageFlags::ALL, 0, bytemuck::bytes_of(push_constants)));
+        for range in &pipeline.push_ranges {
+            let bytes = &bytemuck::bytes_of(push_constants)[range.offset as usize..][..range.size as usize];
+            record!(self, cmd_push_constants(layout, range.stage_flags, range.offset, bytes));
+        }
     }
 
     pub fn draw(&self, vertices: u32) {

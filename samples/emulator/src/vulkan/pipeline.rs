@@ -12,14 +12,14 @@ use rdna_vulkan::{Device, descriptor_type};
 
 use super::{DEPTH_FORMAT, Owned, owned};
 
-pub(super) const PUSH_CONSTANT_WORDS: usize = 32;
-
 pub struct Pipeline {
     pub(super) raw: Owned<vk::Pipeline>,
     pub(super) layout: Owned<vk::PipelineLayout>,
     pub(super) bind_point: vk::PipelineBindPoint,
     /// Of each stage, as are the set layouts.
     pub(super) bindings: Vec<Bindings>,
+    /// Of the stages that take any.
+    pub(super) push_ranges: Vec<vk::PushConstantRange>,
     pub(super) set_layouts: Vec<vk::DescriptorSetLayout>,
     _owned_set_layouts: Vec<Owned<vk::DescriptorSetLayout>>,
 }
@@ -46,8 +46,12 @@ impl Pipeline {
             shader_modules.push(shader_module);
         }
         let set_layouts: Vec<_> = owned_set_layouts.iter().map(|layout| **layout).collect();
-        let push = [vk::PushConstantRange { stage_flags: Stage::ALL, offset: 0, size: 4 * PUSH_CONSTANT_WORDS as u32 }];
-        let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&set_layouts).push_constant_ranges(&push);
+        let push_range = |(module, &stage_flags): (&CachedModule, _)| {
+            let Bindings { push_offset: offset, ref push_constants, .. } = *module.bindings();
+            vk::PushConstantRange { stage_flags, offset, size: 4 * push_constants.len() as u32 }
+        };
+        let push_ranges: Vec<_> = modules.iter().zip(kinds).map(push_range).filter(|range| range.size > 0).collect();
+        let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&set_layouts).push_constant_ranges(&push_ranges);
         let layout = owned!(device, create_pipeline_layout, destroy_pipeline_layout, info);
 
         let created = if let Some(target) = target {
@@ -67,7 +71,7 @@ impl Pipeline {
         unsafe { ext::debug_utils::Device::new(&device.instance, &device.raw).set_debug_utils_object_name(&info) }?;
 
         let bindings = modules.iter().map(|module| module.bindings().clone()).collect();
-        Ok(Self { raw, layout, bind_point, bindings, set_layouts, _owned_set_layouts: owned_set_layouts })
+        Ok(Self { raw, layout, bind_point, bindings, push_ranges, set_layouts, _owned_set_layouts: owned_set_layouts })
     }
 }
 
