@@ -39,8 +39,8 @@ pub use capture::{
     SummaryLine, TimeRange, Track,
 };
 pub use compare::{
-    Basis, Bound, Cause, CompareOptions, Comparison, Counts, GpuChange, Group, Level, Metric, PhaseMeasure,
-    PipelineComparison, PipelineFigures, PipelinePair, Sample, Shift, Verdict,
+    Basis, Bound, Cause, CauseFamily, CompareOptions, Comparison, Counts, GpuChange, Group, Level, Metric,
+    PhaseMeasure, PipelineComparison, PipelineFigures, PipelinePair, Sample, Shift, SideRepeats, Verdict,
 };
 pub use frametrace_format::Totals;
 pub use read::{Input, Problem, Progress, ReadError, ReadOptions, Run, Stacks};

@@ -29,6 +29,11 @@ pub struct CounterTrend {
     pub trend: Vec<f64>,
 }
 
+/// Whether a counter's name says that it counts bytes. They need not be memory that is held.
+pub(crate) fn counts_bytes(name: &str) -> bool {
+    name.ends_with("_bytes")
+}
+
 /// Samples by name and by whether they measure memory.
 type Series = IndexMap<(String, bool), Vec<(i64, f64)>>;
 

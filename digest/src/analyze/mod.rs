@@ -27,6 +27,7 @@ use self::bound::Evidence;
 use self::cause::Causes;
 pub use self::cause::{Culprit, NO_SPAN, SlowFrame};
 pub use self::counters::CounterTrend;
+pub(crate) use self::counters::counts_bytes;
 pub use self::gpu::Batch;
 pub use self::gpu_work::GpuWork;
 pub use self::lines::{Interval, IntervalTable, Worker};
@@ -124,6 +125,9 @@ pub struct Digest {
     pub threads: Vec<Thread>,
     /// The longest first.
     pub longest_waits: Vec<Wait>,
+    /// The waits that held the slowest frames up, each for as long as it did; the longest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub frame_waits: Vec<Wait>,
     /// The longest first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub largest_gpu_batches: Vec<Batch>,
@@ -270,6 +274,7 @@ impl Digest {
         let causes = Causes::new(capture, &roles);
         let slowest = capture.frames.slowest(options.frames).into_iter();
         self.slowest_frames = slowest.map(|frame| causes.slow_frame(frame, &tracks)).collect();
+        self.frame_waits = causes.frame_waits(options);
         self.pipelines = pipelines::of_capture(capture, &causes, options.top);
         let typical = || causes.typical_frames.iter().map(|&frame| capture.frames.bounds_ns(frame));
         let typical_ns: f64 = typical().map(|span| length_ns(&span)).sum();

@@ -2,20 +2,21 @@
 
 use serde::Serialize;
 
-use super::statistics::{Difference, Estimate, Noise, Test, mean};
+use super::statistics::{Difference, Estimate, LINE_RATIO, Noise, RUN_NOISE, Test, mean};
 use super::{Basis, Sides, Verdict};
 use crate::analyze::FRAMES_WITHOUT_P99;
 use crate::{BoundBy, Sample};
 
+/// The names of the figures that other modules ask for. The first is also a key of summary lines.
+pub(crate) const GPU_BUSY: &str = "gpu_busy_ms_per_present";
+pub(crate) const MEAN: &str = "mean_frame_ms";
+pub(crate) const WORK: &str = "work_ms_per_frame";
+
 /// The shares of the error rate that the headline figures have together, and the others. Memory has the rest.
 const HEADLINE_SHARE: f64 = 0.75;
 const OTHERS_SHARE: f64 = 0.15;
-/// The noise between runs that is assumed of one trace. The slowest frames vary twice as much.
-const RUN_NOISE: f64 = 0.02;
-/// One summary line a side shows nothing within this ratio: at 2% of noise, 11 of 34 real pairs of one build differed.
-const LINE_RATIO: f64 = 1.15;
-/// No runs are taken to agree better than this, nor better than frames of this noise would.
-const LEAST_NOISE: (f64, f64) = (0.002, 0.04);
+/// No runs are taken to agree better than frames of this noise would.
+const FRAME_NOISE: f64 = 0.04;
 /// With fewer frames a single trace's parts are single frames, and say too little of its noise.
 const FRAMES_OF_ONE_TRACE: usize = 20;
 /// More runs a side than this are no advice.
@@ -38,6 +39,9 @@ pub struct Metric {
     pub verdict: Verdict,
     /// Whether the verdict mainly rests on it.
     pub is_headline: bool,
+    /// Whether it is a phase that waits.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_wait: bool,
 }
 
 impl Metric {
@@ -45,7 +49,16 @@ impl Metric {
         let change_pct =
             base.filter(|&base| base > 0.0).zip(change).map(|(base, change)| 100.0 * (change - base) / base);
         let (interval_pct, verdict) = (None, Verdict::Inconclusive);
-        Self { name: name.to_owned(), base, change, change_pct, interval_pct, verdict, is_headline: false }
+        Self {
+            name: name.to_owned(),
+            base,
+            change,
+            change_pct,
+            interval_pct,
+            verdict,
+            is_headline: false,
+            is_wait: false,
+        }
     }
 }
 
@@ -84,8 +97,6 @@ struct Series {
     is_testable: bool,
 }
 
-const WORK: &str = "work_ms_per_frame";
-
 /// Named as in AnyPS5's comparison, where it has them.
 fn series(sides: Sides<'_>, basis: Basis, is_capped: bool) -> Vec<Series> {
     let runs = || sides.into_iter().flatten();
@@ -115,8 +126,8 @@ fn series(sides: Sides<'_>, basis: Basis, is_capped: bool) -> Vec<Series> {
         of("frame_ms.p90", Kind::Tail(10), |run| run.figures.p90),
         of("frame_ms.p99", Kind::Tail(FRAMES_WITHOUT_P99), |run| run.figures.p99),
         of("frame_ms.max", Kind::Extreme, |run| run.figures.max),
-        of("mean_frame_ms", Kind::Mean, |run| run.figures.mean),
-        of("gpu_busy_ms_per_present", Kind::Headline, |run| run.figures.gpu_busy),
+        of(MEAN, Kind::Mean, |run| run.figures.mean),
+        of(GPU_BUSY, Kind::Headline, |run| run.figures.gpu_busy),
     ];
     if is_capped {
         let mut work = of(WORK, Kind::Headline, |run| run.profile.work_ms_per_frame());
@@ -145,9 +156,10 @@ pub(super) fn judge(sides: Sides<'_>, basis: Basis, test: Test, margin: f64) -> 
         let share = if is_headline { HEADLINE_SHARE } else { OTHERS_SHARE };
         Test { error_rate: test.error_rate * share, ..test }.shared_by(peers.count())
     };
-    let least = LEAST_NOISE.0.max(LEAST_NOISE.1 / (fewest_frames.max(1) as f64).sqrt());
+    let least = RUN_NOISE.least.max(FRAME_NOISE / (fewest_frames.max(1) as f64).sqrt());
     let difference = |series: &Series| {
-        let assumed = RUN_NOISE * if matches!(series.kind, Kind::Tail(_)) { 2.0 } else { 1.0 };
+        // The slowest frames vary twice as much.
+        let assumed = RUN_NOISE.assumed * if matches!(series.kind, Kind::Tail(_)) { 2.0 } else { 1.0 };
         let values = series.values.each_ref().map(Vec::as_slice);
         let is_tested = series.is_testable && !has_too_few_frames;
         let found = test_of(series.kind).ratio(values, Noise { assumed, least }).filter(|_| is_tested)?;

@@ -16,13 +16,14 @@ use std::collections::HashSet;
 
 use serde::Serialize;
 
-pub use self::causes::{Cause, GpuChange};
+pub use self::causes::{Cause, CauseFamily, GpuChange};
 pub(crate) use self::context::Build;
 pub use self::groups::Group;
 pub use self::levels::{Level, Shift};
 pub use self::metrics::{Bound, Metric};
+pub(crate) use self::metrics::{GPU_BUSY, MEAN, WORK};
 pub use self::phases::PhaseMeasure;
-pub use self::pipelines::{PipelineComparison, PipelineFigures, PipelinePair};
+pub use self::pipelines::{PipelineComparison, PipelineFigures, PipelinePair, SideRepeats};
 pub(crate) use self::repeats::keep_each_once;
 pub use self::sample::Sample;
 use self::statistics::Test;
@@ -154,6 +155,9 @@ pub struct Comparison {
     pub metrics: Vec<Metric>,
     /// The work that frames waited for and that changed by more than its own noise, the most responsible first.
     pub causes: Vec<Cause>,
+    /// Present if many of those lie in one span, and together outweigh the first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cause_family: Option<CauseFamily>,
     /// If GPU busy was shown to change: the ranges that did, whether or not frames waited for them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub gpu_work: Vec<GpuChange>,
@@ -242,6 +246,7 @@ impl Comparison {
             margin_pct: options.margin_pct,
             bound: judgement.bound,
             runs_needed: judgement.runs_needed,
+            cause_family: CauseFamily::of(sides, &causes),
             causes,
             gpu_work,
             pipelines,

@@ -35,6 +35,8 @@ impl PhaseMeasure {
 
 /// The means over the runs that name each phase, the largest first.
 pub(super) fn compare(sides: Sides<'_>, measure: PhaseMeasure, renames: &Renames) -> Vec<Metric> {
+    let all = sides.into_iter().flatten().flat_map(|run| &run.digest.phases);
+    let waits = foldhash::HashSet::from_iter(all.filter(|phase| phase.is_wait).map(|phase| &*phase.name));
     let mut by_name: IndexMap<&str, [Vec<f64>; 2]> = IndexMap::new();
     for (side, runs) in sides.iter().enumerate() {
         for run in *runs {
@@ -53,7 +55,11 @@ pub(super) fn compare(sides: Sides<'_>, measure: PhaseMeasure, renames: &Renames
         }
     }
     let centre = |times: Vec<f64>| (!times.is_empty()).then(|| mean(&times));
-    let mut phases = Vec::from_iter(by_name.into_iter().map(|(name, times)| Metric::untested(name, times.map(centre))));
+    let phase = |(name, times): (&str, [Vec<f64>; 2])| Metric {
+        is_wait: waits.contains(name),
+        ..Metric::untested(name, times.map(centre))
+    };
+    let mut phases = Vec::from_iter(by_name.into_iter().map(phase));
     let larger = |phase: &Metric| phase.base.unwrap_or(0.0).max(phase.change.unwrap_or(0.0));
     phases.sort_by(|a, b| larger(b).total_cmp(&larger(a)));
     phases

@@ -1,5 +1,6 @@
 //! Two builds' pipelines, pair by pair, and whether their caches were alike.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 
 use foldhash::{HashMap, HashSet};
@@ -7,8 +8,8 @@ use frametrace_format::{PairedBy, Pipeline, PipelineKind, RangeKind, pair_pipeli
 use serde::Serialize;
 
 use super::{Sample, Sides};
-use crate::Warning;
 use crate::analyze::hit_share;
+use crate::{Repeats, Warning};
 
 /// Runs whose shares of cache hits are this far apart did not start alike.
 const HITS_APART: f64 = 0.5;
@@ -18,8 +19,11 @@ const IDENTICAL_APART: f64 = 4.0;
 const CHANGED_APART: f64 = 10.0;
 /// A smaller difference in all may be one preemption.
 const LEAST_APART_MS: f64 = 50.0;
+/// Runs of one build differ in how far they get, so a side repeats more only if it does so this many times as often.
+const REPEATS_APART: usize = 2;
 
-/// Two builds' pipelines. Each side is taken from its first run of those that list the most.
+/// Two builds' pipelines. Each side is taken from its first run of those that list the most. A pipeline that was
+/// created again with the same name, layout and stages counts once.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct PipelineComparison {
     /// How many pairs have identical stages.
@@ -30,6 +34,22 @@ pub struct PipelineComparison {
     pub only_base: Vec<PipelineFigures>,
     /// Likewise.
     pub only_change: Vec<PipelineFigures>,
+    /// The base's and the change's, if either compiled identical SPIR-V again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repeats: Option<[SideRepeats; 2]>,
+}
+
+/// How often one side compiled identical SPIR-V again, in its median run.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct SideRepeats {
+    /// The pipelines whose stages are all those of an earlier one.
+    pub count: usize,
+    /// All the time that they took.
+    pub at_most_ms: f64,
+    /// The pipeline whose repeats cost most.
+    pub costliest: Option<String>,
+    /// Whether each of its runs has far more than any of the other side's.
+    pub is_more: bool,
 }
 
 /// One pipeline in both builds.
@@ -61,7 +81,7 @@ pub(super) fn compare(sides: Sides<'_>, warnings: &mut Vec<Warning>) -> Option<(
     warnings.extend(by_feedback.clone());
     let [base, change] = sides.map(Side::of);
     let (base, change) = (base?, change?);
-    let pairing = pair_pipelines(base.pipelines, change.pipelines);
+    let pairing = pair_pipelines(&base.pipelines, &change.pipelines);
     let (same, changed): (Vec<_>, Vec<_>) = pairing
         .pairs
         .iter()
@@ -83,9 +103,41 @@ pub(super) fn compare(sides: Sides<'_>, warnings: &mut Vec<Warning>) -> Option<(
         changed,
         only_base: base.largest_first(&pairing.only_base),
         only_change: change.largest_first(&pairing.only_change),
+        repeats: repeats(sides),
     };
     let pairs = pairing.pairs.iter().map(|&(one, other, _)| [&base.pipelines[one], &change.pipelines[other]]);
-    Some((comparison, renames(pairs, change.pipelines)))
+    Some((comparison, renames(pairs, &change.pipelines)))
+}
+
+fn repeats(sides: Sides<'_>) -> Option<[SideRepeats; 2]> {
+    let sorted = sides.map(|runs| {
+        let listing = runs.iter().filter_map(|run| run.digest.pipelines.as_ref()?.repeats.as_ref());
+        let mut sorted: Vec<&Repeats> = listing.collect();
+        sorted.sort_by_key(|run| run.count);
+        sorted
+    });
+    let [base, change] = [[0, 1], [1, 0]].map(|[own, other]| {
+        let median = percentile(&sorted[own], 50)?;
+        Some(SideRepeats {
+            count: median.count,
+            at_most_ms: median.at_most_ms,
+            costliest: median.largest.first().map(|repeat| repeat.name.clone()),
+            is_more: sorted[own].first()?.count > REPEATS_APART * sorted[other].last()?.count,
+        })
+    });
+    Some([base?, change?]).filter(|sides| sides.iter().any(|side| side.count > 0))
+}
+
+/// Less the later copies of a pipeline, which would be paired with whatever else has their name or layout.
+fn distinct(pipelines: &[Pipeline]) -> Cow<'_, [Pipeline]> {
+    let mut in_order = Vec::from_iter(pipelines);
+    in_order.sort_by_key(|it| (it.start_ns, it.id));
+    let mut seen = HashSet::default();
+    in_order.retain(|&it| {
+        let key = (&it.name, &it.guest_id, it.layout_hash, it.is_library, &it.stages);
+        !it.exists() || !it.has_known_code() || it.is_linked || seen.insert(key)
+    });
+    if in_order.len() == pipelines.len() { pipelines.into() } else { in_order.into_iter().cloned().collect() }
 }
 
 /// The two runs, one of each side, whose shares of hits are furthest apart, if that is far.
@@ -131,18 +183,19 @@ fn renames<'a>(pairs: impl Iterator<Item = [&'a Pipeline; 2]>, change: &[Pipelin
 }
 
 struct Side<'a> {
-    pipelines: &'a [Pipeline],
+    pipelines: Cow<'a, [Pipeline]>,
     compile_ms: Vec<Option<f64>>,
 }
 
 impl<'a> Side<'a> {
     fn of(runs: &[&'a Sample]) -> Option<Self> {
         let fullest = runs.iter().min_by_key(|run| Reverse(run.pipelines.len()))?;
-        let pipelines = Some(&fullest.pipelines[..]).filter(|pipelines| !pipelines.is_empty())?;
+        let pipelines = Some(distinct(&fullest.pipelines)).filter(|pipelines| !pipelines.is_empty())?;
         let mut times_ns = Vec::from_iter(pipelines.iter().map(|pipeline| Vec::from_iter(pipeline.own_ns())));
         for run in runs.iter().filter(|run| !std::ptr::eq(**run, *fullest)) {
-            for (index, other, _) in pair_pipelines(pipelines, &run.pipelines).pairs {
-                let other = &run.pipelines[other];
+            let others = distinct(&run.pipelines);
+            for (index, other, _) in pair_pipelines(&pipelines, &others).pairs {
+                let other = &others[other];
                 times_ns[index].extend(other.own_ns().filter(|_| other.stages == pipelines[index].stages));
             }
         }

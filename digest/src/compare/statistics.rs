@@ -4,6 +4,10 @@ use statrs::distribution::{ContinuousCDF as _, StudentsT};
 
 /// A run is cut into this many parts, to see how much its figures depend on any of them.
 pub(crate) const PARTS: usize = 16;
+/// The noise of a time between runs, as a share of it.
+pub(crate) const RUN_NOISE: Noise = Noise { assumed: 0.02, least: 0.002 };
+/// One summary line a side shows nothing within this ratio: at 2% of noise, 11 of 34 real pairs of one build differed.
+pub(crate) const LINE_RATIO: f64 = 1.15;
 /// Beside a single run, the spread of a few others is trusted as if there were this many more. The assumed noise
 /// holds the interval open should they happen to agree.
 const BORROWED_RUNS: f64 = 2.0;

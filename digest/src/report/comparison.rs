@@ -1,14 +1,17 @@
 //! The page of two builds: what a reviewer needs first, then the evidence, then what is folded away.
 
-use super::gpu;
-use super::page::{Block, Page, amount, bare, described, figure, is_about_files, shortened};
-use super::runs::{add_intervals, add_runs, has_whole_runs};
-use super::verdict::{self, interval, interval_pct, label, level_name, signed, signed_pct, verdict_name};
-use crate::capture::PER_FRAME;
-use crate::compare::SIDE_NAMES;
-use crate::{Answer, Basis, Cause, Comparison, Group, Level, Metric, PhaseMeasure, Shift, Verdict, Warning};
+use std::cmp::Reverse;
 
-const FIGURES: [&str; 4] = ["base", "change", "difference", "interval"];
+use super::gpu;
+use super::levels::add_levels;
+use super::page::{Block, Page, bare, described, figure, is_about_files, shortened, some_of};
+use super::runs::{add_intervals, add_runs, has_whole_runs};
+use super::verdict::{self, interval, interval_pct, label, signed, signed_pct, verdict_name};
+use crate::compare::{MEAN, SIDE_NAMES};
+use crate::{Answer, Basis, Cause, Comparison, Group, Metric, PhaseMeasure, Verdict, Warning};
+
+pub(super) const FIGURES: [&str; 4] = ["base", "change", "difference", "interval"];
+const WAITS_SHOWN: usize = 3;
 
 /// Where a warning stands.
 #[derive(PartialEq)]
@@ -202,9 +205,7 @@ fn add_causes(page: &mut Page, title: String, comparison: &Comparison, top: usiz
     let figures = ["base", "change", "adds to a frame", "interval"];
     page.labelled_table(title, [&["cause", "thread"], &figures, &[]], comparison.causes.iter().take(top).map(row));
     page.remainder(comparison.causes.len(), top);
-    if comparison.causes.is_empty() && comparison.groups.is_empty() && comparison.verdict.is_difference() {
-        page.sentence("No cause is named: the runs show no single piece of work that changed by more than its noise.");
-    } else if let Some([named, all]) = shortfall(comparison).map(|ms| ms.map(|ms| signed(ms, 3, f64::round))) {
+    if let Some([named, all]) = shortfall(comparison).map(|ms| ms.map(|ms| signed(ms, 3, f64::round))) {
         page.sentence(format!(
             "These causes come to {named} ms, and the mean frame changed by {all} ms. No cause is shown for the rest."
         ));
@@ -213,48 +214,11 @@ fn add_causes(page: &mut Page, title: String, comparison: &Comparison, top: usiz
 
 /// The causes' sum and the change in the mean frame time, where the first would pass for the whole story and is not.
 fn shortfall(comparison: &Comparison) -> Option<[f64; 2]> {
-    let mean = comparison.metrics.iter().find(|metric| metric.name == "mean_frame_ms")?;
+    let mean = comparison.metrics.iter().find(|metric| metric.name == MEAN)?;
     let all_ms = mean.change? - mean.base?;
     let named_ms = comparison.causes.iter().map(|cause| cause.ms_per_frame).reduce(|sum, ms| sum + ms)?;
     let way = if all_ms > 0.0 { Verdict::Slower } else { Verdict::Faster };
     (comparison.verdict == way && !comparison.capped && named_ms / all_ms < 0.5).then_some([named_ms, all_ms])
-}
-
-fn add_levels(page: &mut Page, title: String, levels: &[Level], top: usize) {
-    let row = |level: &&Level| {
-        let verdict = match (level.is_worse, level.verdict) {
-            (Some(true), _) => "worse",
-            (Some(false), _) => "better",
-            (None, Shift::Higher) => "higher",
-            (None, Shift::Lower) => "lower",
-            (None, Shift::Inconclusive) => level.interval.map_or("not tested", |_| "inconclusive"),
-        };
-        let decimals = |[low, high]: [f64; 2]| if low.abs().max(high.abs()) < 10.0 { 2 } else { 0 };
-        let cells = vec![
-            level_name(level),
-            level.unit.clone(),
-            amount(level.base),
-            amount(level.change),
-            signed_pct(level.change_pct),
-            level
-                .interval
-                .map_or(String::new(), |ends| format!("{} {}", interval(ends, decimals(ends), ""), level.unit)),
-            verdict.to_owned(),
-        ];
-        (cells, 0)
-    };
-    // A count per frame is exact, so equal ones are a finding and leave nothing to test.
-    let is_equal_count = |level: &&Level| level.name.ends_with(PER_FRAME) && level.base == level.change;
-    let (equal, mut levels): (Vec<_>, Vec<_>) = levels.iter().partition(is_equal_count);
-    levels.sort_by_key(|level| (level.is_worse != Some(true), level.verdict == Shift::Inconclusive));
-    page.labelled_table(title, [&["figure", "unit"], &FIGURES, &["verdict"]], levels.iter().take(top).map(row));
-    page.remainder(levels.len(), top);
-    let count =
-        |level: &&Level| format!("{} {}", shortened(level.name.trim_end_matches(PER_FRAME)), amount(level.base));
-    if !equal.is_empty() {
-        let counts = Vec::from_iter(equal.iter().take(top).map(count)).join(", ");
-        page.sentence(format!("Per frame, on both sides: {counts}."));
-    }
 }
 
 fn add_phases(page: &mut Page, comparison: &Comparison, top: usize) {
@@ -263,7 +227,22 @@ fn add_phases(page: &mut Page, comparison: &Comparison, top: usize) {
         PhaseMeasure::TotalMsPerFrame => "Phases, total ms per frame",
         PhaseMeasure::SelfMs => "Phases, self ms in all",
     };
-    let row = |phase: &Metric| ([vec![shortened(&phase.name)], figures(phase)].concat(), usize::MAX);
-    page.labelled_table(title, [&["phase"], &FIGURES, &[]], comparison.phases.iter().take(top).map(row));
-    page.remainder(comparison.phases.len(), top);
+    let difference = |phase: &Metric| phase.change.unwrap_or(0.0) - phase.base.unwrap_or(0.0);
+    let mut phases = Vec::from_iter(&comparison.phases);
+    // As printed, so that what no reader sees orders no rows.
+    phases.sort_by_key(|phase| Reverse((1e3 * difference(phase)).abs().round() as u64));
+    let (waits, work): (Vec<_>, Vec<_>) = phases.into_iter().partition(|phase| phase.is_wait);
+    let row = |phase: &&Metric| {
+        let [base, change] = [phase.base, phase.change].map(figure);
+        let ms = signed(difference(phase), 3, f64::round);
+        (vec![shortened(&phase.name), base, change, ms, signed_pct(phase.change_pct)], usize::MAX)
+    };
+    let headings = ["base", "change", "difference", "in percent"];
+    page.labelled_table(title, [&["work"], &headings, &[]], work.iter().take(top).map(row));
+    page.remainder(work.len(), top);
+    if !waits.is_empty() {
+        let wait =
+            |wait: &&Metric| format!("{} {} to {}", shortened(&wait.name), figure(wait.base), figure(wait.change));
+        page.sentence(format!("Waits, which are no work: {}.", some_of(waits.iter().map(wait), WAITS_SHOWN)));
+    }
 }

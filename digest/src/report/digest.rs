@@ -5,6 +5,7 @@ use frametrace_format::RangeKind;
 use super::gpu;
 use super::page::{Block, Firm, Page, amount, bars, described, figure, is_about_files, percent, shortened, some_of};
 use super::runs::{add_intervals, add_runs, bound_name, has_whole_runs};
+use crate::analyze::counts_bytes;
 use crate::{Answer, CounterTrend, Digest, Phase, SlowFrame, StackShare, Thread};
 
 /// A frame within this factor of the median is not slow, and has nothing to explain.
@@ -212,11 +213,11 @@ fn add_waits_and_batches(page: &mut Page, digest: &Digest, shown: usize) {
         ]
         .concat()
     };
-    page.table(
-        "Longest waits",
-        (&["frame", "at s", "ms"], &["wait"]),
-        digest.longest_waits.iter().take(shown).map(wait),
-    );
+    let (title, waits) = match digest.frames {
+        0 => ("Longest waits", &digest.longest_waits),
+        _ => ("Longest waits that held the slowest frames up", &digest.frame_waits),
+    };
+    page.table(title, (&["frame", "at s", "ms"], &["wait"]), waits.iter().take(shown).map(wait));
     let batch = |batch: &crate::Batch| {
         let id = batch
             .batch
@@ -249,7 +250,7 @@ fn memory(bytes: f64) -> String {
 pub(super) fn add_counters(page: &mut Page, counters: &[CounterTrend], top: usize) {
     let row = |counter: &CounterTrend| {
         let value = |value: f64| match value {
-            _ if counter.is_bytes => memory(value),
+            _ if counter.is_bytes || counts_bytes(&counter.name) => memory(value),
             _ => amount(Some(value)),
         };
         let range = counter.max - counter.min;

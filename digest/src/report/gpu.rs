@@ -1,9 +1,11 @@
 //! The tables of GPU work and of pipelines, for one run and for two builds.
 
 use frametrace_format::PairedBy;
+use indexmap::IndexMap;
 
 use super::page::{Page, UNKNOWN, amount, bare, figure, shortened};
 use super::verdict::{interval, signed};
+use crate::compare::SIDE_NAMES;
 use crate::{
     Comparison, Digest, GpuChange, GpuWork, PipelineComparison, PipelineDigest, PipelineFigures, PipelinePair, Repeat,
     Stall, Warmth, Warning,
@@ -109,7 +111,9 @@ fn words(pipeline: &PipelineFigures) -> String {
 }
 
 pub(super) fn add_pairs(page: &mut Page, suffix: &str, comparison: &Comparison, top: usize) {
-    let Some(PipelineComparison { unchanged, changed, only_base, only_change }) = &comparison.pipelines else { return };
+    let Some(PipelineComparison { unchanged, changed, only_base, only_change, repeats }) = &comparison.pipelines else {
+        return;
+    };
     let row = |PipelinePair { paired_by, base, change }: &PipelinePair| {
         let difference = base.words.zip(change.words).map(|(base, change)| i128::from(change) - i128::from(base));
         let paired_by = match paired_by {
@@ -140,15 +144,38 @@ pub(super) fn add_pairs(page: &mut Page, suffix: &str, comparison: &Comparison, 
     };
     let untested = if changed.is_empty() { "" } else { " Words are exact; compile times are not tested for noise." };
     page.sentence(format!("Pipelines{suffix}: {} changed, {unchanged} unchanged{unpaired}.{untested}", changed.len()));
+    if let Some(sides) = repeats {
+        let [base, change] = sides.each_ref().map(|side| match side.count {
+            0 => "never".to_owned(),
+            count => format!("{} (at most {} ms)", counted(count, "time"), figure(side.at_most_ms)),
+        });
+        page.sentence(format!("Identical SPIR-V compiled again{suffix}: {base} in the base, {change} in the change."));
+    }
+}
+
+/// The finding that one side compiles the same code again far more often.
+pub(super) fn more_repeats(pipelines: &PipelineComparison) -> Option<String> {
+    let sides = pipelines.repeats.as_ref()?;
+    let side = sides.iter().position(|side| side.is_more)?;
+    let more = counted(sides[side].count - sides[1 - side].count, "more time");
+    let costliest =
+        sides[side].costliest.as_ref().map_or(String::new(), |name| format!(", above all {}", shortened(name)));
+    Some(format!("the {} compiled identical SPIR-V {more}{costliest}", SIDE_NAMES[side]))
 }
 
 pub(super) fn add_unpaired(page: &mut Page, suffix: &str, comparison: &Comparison, top: usize) {
     let Some(pipelines) = &comparison.pipelines else { return };
     let shown = top.max(PIPELINES_SHOWN / 2);
     for (side, unpaired) in [("base", &pipelines.only_base), ("change", &pipelines.only_change)] {
-        let row = |it: &PipelineFigures| vec![words(it), figure(it.compile_ms), shortened(&it.name)];
+        let mut alike = IndexMap::<_, Vec<&PipelineFigures>>::new();
+        unpaired.iter().for_each(|it| alike.entry((&it.name, it.words)).or_default().push(it));
+        let row = |alike: &Vec<&PipelineFigures>| {
+            let compile_ms: Option<f64> = alike.iter().map(|it| it.compile_ms).sum();
+            let count = if alike.len() > 1 { format!("{} of them", alike.len()) } else { String::new() };
+            vec![words(alike[0]), figure(compile_ms), shortened(&alike[0].name), count]
+        };
         let title = format!("Pipelines only in the {side}{suffix}");
-        page.table(title, (&["words", "compile ms"], &["pipeline"]), unpaired.iter().take(shown).map(row));
-        page.remainder(unpaired.len(), shown);
+        page.table(title, (&["words", "compile ms"], &["pipeline", "together"]), alike.values().take(shown).map(row));
+        page.remainder(alike.len(), shown);
     }
 }

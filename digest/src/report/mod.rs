@@ -3,8 +3,10 @@
 mod comparison;
 mod csv;
 mod digest;
+mod findings;
 mod gpu;
 mod leeway;
+mod levels;
 mod lines;
 mod markdown;
 mod page;

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::inert_json;
 use super::lines::Lines;
 use super::markdown::{close_fold, open_fold};
+use crate::compare::GPU_BUSY;
 use crate::{RunRow, SummaryLine};
 
 /// A longer line is reduced to what the bot needs. Real ones have 1,000 to 2,000 bytes.
@@ -18,7 +19,6 @@ pub(super) const LEAST_ROOM: usize = 2 * (LINE_BYTES + 1) + FRAME_BYTES;
 
 const TEXTS: [&str; 7] = ["/commit", "/trace", "/gpu", "/driver", "/os", "/resolution", "/window/spec"];
 const PERCENTILES: [&str; 4] = ["/frame_ms/p50", "/frame_ms/p90", "/frame_ms/p99", "/frame_ms/max"];
-const GPU_BUSY: &str = "gpu_busy_ms_per_present";
 /// What the bot needs besides the keys that say what ran.
 const MEASURED_KEYS: [&str; 7] =
     ["window", "presents", "frame_ms", GPU_BUSY, "top_phases_ms_per_frame", "trace_dropped", "trace"];

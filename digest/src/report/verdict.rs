@@ -1,11 +1,12 @@
 //! What a comparison concludes, in sentences.
 
-use super::page::{Block, Firm, Page, UNKNOWN, amount, figure, shortened};
+use super::findings;
+use super::page::{Block, Firm, Page, UNKNOWN, figure, shortened};
 use super::runs::has_whole_runs;
-use crate::{Answer, Basis, Comparison, Finding, Level, Metric, Verdict};
+use crate::compare::statistics::LINE_RATIO;
+use crate::compare::{GPU_BUSY, MEAN, WORK};
+use crate::{Answer, Basis, Comparison, Finding, Metric, Verdict};
 
-const GPU_BUSY: &str = "gpu_busy_ms_per_present";
-const WORK: &str = "work_ms_per_frame";
 /// Each figure's name in JSON, in a table and in a sentence.
 const NAMES: [[&str; 3]; 8] = [
     ["frame_ms.p50", "Frame time p50", "the median frame time"],
@@ -13,13 +14,11 @@ const NAMES: [[&str; 3]; 8] = [
     ["frame_ms.p90", "Frame time p90", "the p90 frame time"],
     ["frame_ms.p99", "Frame time p99", "the p99 frame time"],
     ["frame_ms.max", "Slowest frame", "the slowest frame's time"],
-    ["mean_frame_ms", "Mean frame time", "the mean frame time"],
+    [MEAN, "Mean frame time", "the mean frame time"],
     [GPU_BUSY, "GPU busy per frame", "GPU busy time per frame"],
     [WORK, "Work per frame", "the work per frame"],
 ];
 pub(super) const NO_DIFFERENCE: &str = "No difference in speed is shown";
-/// The table has the others.
-const LEVELS_IN_HEADLINE: usize = 2;
 /// One run a side is taken to vary by more than this, so a smaller change never shows.
 const NEVER_SHOWN_PCT: f64 = 2.0;
 
@@ -31,7 +30,7 @@ pub(super) fn add(page: &mut Page, answer: &Answer, comparison: &Comparison) {
         _ => (vec![tally(comparison)], usize::from(has_firm_verdict(answer))),
     };
     page.blocks.push((Block::Paragraph(lead, clauses), Firm::Cells(vec![firm])));
-    page.on_spans(|page| add_levels(page, comparison));
+    page.on_spans(|page| findings::add(page, comparison));
     let limits =
         [bound(comparison).map(|bound| format!("In the headline figures, the runs show {bound}.")), advice(comparison)];
     let is_exact = comparison.metrics.iter().all(|metric| firm_cells(metric, comparison, is_whole) == usize::MAX);
@@ -43,10 +42,11 @@ pub(super) fn add(page: &mut Page, answer: &Answer, comparison: &Comparison) {
         Basis::Trace => page.sentence(
             "This is provisional because a side has only one run, so the noise between runs is assumed and not measured.",
         ),
-        Basis::SummaryLine => page.sentence(
+        Basis::SummaryLine => page.sentence(format!(
             "This is provisional because a side has only one run, and a summary line shows nothing of its noise. \
-             Only a change of over 15% can show.",
-        ),
+             Only a change of over {:.0}% can show.",
+            100.0 * (LINE_RATIO - 1.0)
+        )),
         Basis::Runs | Basis::Blocks => {}
     }
     if comparison.capped {
@@ -183,30 +183,6 @@ pub(super) fn firm_clauses(comparison: &Comparison, has_whole_runs: bool) -> usi
         false => 0,
         true if lead.iter().all(|metric| firm(metric) == usize::MAX) => usize::MAX,
         true => 1,
-    }
-}
-
-fn add_levels(page: &mut Page, comparison: &Comparison) {
-    for (is_worse, lead) in [(true, "Got worse:"), (false, "Got better:")] {
-        let levels = parts(comparison).flat_map(|part| &part.levels).filter(|level| level.is_worse == Some(is_worse));
-        let mut texts = Vec::from_iter(levels.clone().take(LEVELS_IN_HEADLINE).map(|level| {
-            let [base, change] = [level.base, level.change].map(amount);
-            let pct = level.change_pct.map_or(String::new(), |pct| format!(" ({})", signed_pct(Some(pct))));
-            format!("{} went from {base} to {change} {}{pct}", level_name(level), level.unit)
-        }));
-        texts.extend(
-            levels.count().checked_sub(texts.len()).filter(|&more| more > 0).map(|more| format!("and {more} more")),
-        );
-        if !texts.is_empty() {
-            page.push(Block::Paragraph(lead.to_owned(), vec![texts.join("; ") + "."]));
-        }
-    }
-}
-
-pub(super) fn level_name(level: &Level) -> String {
-    match &*level.figure {
-        "" => shortened(&level.name),
-        figure => format!("{} ({})", shortened(&level.name), shortened(figure)),
     }
 }
 

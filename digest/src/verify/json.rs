@@ -4,6 +4,7 @@ use indexmap::IndexSet;
 use serde_json::Value;
 
 use super::Outcome;
+use crate::compare::{GPU_BUSY, WORK};
 use crate::report::{Leeway, has_firm_verdict, has_whole_runs};
 use crate::{Answer, Finding};
 
@@ -86,7 +87,6 @@ impl Comparer<'_> {
 
     /// Whether shrinking keeps the value at the path.
     fn is_firm(&self) -> bool {
-        const GPU_BUSY: &str = "gpu_busy_ms_per_present";
         let (path, is_whole) = (Vec::from_iter(self.path.iter().map(String::as_str)), has_whole_runs(self.answer));
         let within = if let ["groups", _, within @ ..] = &path[..] { within } else { &path[..] };
         match within {
@@ -98,7 +98,7 @@ impl Comparer<'_> {
             ["phases", _, "name" | "count" | "total_ms" | "self_ms" | "base" | "change"] => is_whole,
             ["metrics", _, "name" | "base" | "change" | "change_pct"] => {
                 let name = self.own.pointer(&format!("/{}/name", path[..path.len() - 1].join("/")));
-                name.is_some_and(|name| name != "work_ms_per_frame" && (is_whole || name != GPU_BUSY))
+                name.is_some_and(|name| name != WORK && (is_whole || name != GPU_BUSY))
             }
             ["runs" | "frames" | "frame_ms" | "mean_frame_ms" | "window_ms" | "fps" | "summary", ..] => true,
             ["samples" | "provisional" | "basis" | "margin_pct" | "stutter" | "histogram", ..] => true,

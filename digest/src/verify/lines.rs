@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::Outcome;
 use crate::RunRow;
+use crate::compare::GPU_BUSY;
 
 /// A recorder's own figures are rounded, and in a long run come from a histogram: milliseconds, and a share.
 const TOLERANCE: (f64, f64) = (0.002, 0.01);
@@ -46,7 +47,7 @@ fn misstatements(line: &Value, trace: &RunRow) -> Vec<(&'static str, f64, f64)> 
     let times = times.map(|(rank, ms)| (rank, &line["frame_ms"][rank], ms));
     let is_complete = trace.summary.as_ref().is_some_and(|own| own["trace_dropped"] == false);
     let busy = trace.gpu_busy_ms_per_present.filter(|_| is_complete);
-    let figures = times.chain(busy.map(|ms| ("GPU busy", &line["gpu_busy_ms_per_present"], ms)));
+    let figures = times.chain(busy.map(|ms| ("GPU busy", &line[GPU_BUSY], ms)));
     let figures = figures.filter_map(|(figure, stated, own)| Some((figure, stated.as_f64()?, own)));
     figures.filter(|(_, stated, own)| (stated - own).abs() > TOLERANCE.0 + TOLERANCE.1 * own.abs()).collect()
 }

@@ -239,7 +239,8 @@ fn judge_additions(pasted: &[Seen], owners: &[Option<&Expected<'_>>], is_shrunk:
         lines().filter(|(_, owner)| owner.is_some_and(is_firm)).map(|(line, _)| line.block).collect();
     for (line, _) in lines().filter(|(_, owner)| owner.is_none()) {
         let starts = |start: &&str| line.words.trim_start_matches('*').starts_with(start);
-        let poses = !is_shrunk && ["Causes, ms", "Got worse:", "Got better:"].iter().any(starts);
+        let poses =
+            !is_shrunk && ["Causes, ms", "Cause:", "Got worse:", "Got better:", "Also changed:"].iter().any(starts);
         if poses || firm_blocks.contains(&line.block) {
             outcome.differs("a line was added", Some(&tidy(&line.text)), None);
         } else {

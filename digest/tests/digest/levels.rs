@@ -126,7 +126,7 @@ fn a_count_per_frame_has_a_mean_and_a_running_total_has_growth() {
     let found = compared(&run(100.0, 1.0, 0.1 + 0.2), &run(150.0, 3.0, 0.3));
     let (draws, misses) = (row(&found, "draws", "mean"), row(&found, "misses", "growth"));
     assert_eq!((rounded(draws), draws.verdict, draws.is_worse), ([100.5, 150.5], Shift::Higher, None));
-    assert_eq!((misses.verdict, (misses.change.unwrap() / 100.0).round()), (Shift::Higher, 18.0));
+    assert_eq!((misses.verdict, rounded(misses), &*misses.unit), (Shift::Higher, [1.0, 3.0], "/frame"));
     assert_eq!(row(&found, "ratio", "mean").verdict, Shift::Inconclusive);
     let thrice = |ratio| [(); 3].map(|()| run(1.0, 1.0, ratio)[0].clone());
     assert!(shows_nothing(&compared(&thrice(0.1 + 0.2), &thrice(0.3))));

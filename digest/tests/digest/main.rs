@@ -9,6 +9,7 @@ mod build_causes;
 mod causes;
 mod chrome;
 mod comparison;
+mod findings;
 mod gpu_work;
 mod levels;
 mod logs;

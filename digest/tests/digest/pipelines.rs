@@ -200,6 +200,28 @@ fn pairs_are_reported_and_verified_also_from_shrunk_traces() {
 }
 
 #[test]
+fn copies_of_a_pipeline_are_one_finding_and_take_no_partner_from_its_namesakes() {
+    let folder = tempfile::tempdir().unwrap();
+    let lit = |id, hash, words| Pipeline { name: Some("lit".into()), ..compute(id, hash, words) };
+    let gone = |id| Pipeline { name: Some("gone".into()), ..compute(id, id, 7) };
+    let base = (1..=30).map(|id| lit(id, 1, 100)).chain([lit(31, 2, 200), gone(40), gone(41)]);
+    let base = saved(folder.path(), "a", trace("a", base));
+    let change = saved(folder.path(), "b", trace("b", [lit(1, 1, 100), lit(2, 3, 210)]));
+    let found = &json_report(&[&base, &change])["pipelines"];
+    assert_eq!((&found["unchanged"], &found["changed"][0]["base"]["words"]), (&json!(1), &json!(200)));
+    let report = text_report(&[&base, &change]);
+    for words in [
+        "**Also changed:** the base compiled identical SPIR-V 29 more times, above all lit.",
+        "29 times (at most 58.00 ms) in the base, never in the change",
+        "| gone     | 2 of them |",
+    ] {
+        assert!(report.contains(words), "{words}: {report}");
+    }
+    let again = (1..=25).map(|id| lit(id, 1, 100));
+    assert!(!text_report(&[&base, &saved(folder.path(), "c", trace("c", again))]).contains("Also changed"));
+}
+
+#[test]
 fn a_great_many_changed_pipelines_fit_one_comment() {
     const COUNT: u64 = 20_000;
     let folder = tempfile::tempdir().unwrap();

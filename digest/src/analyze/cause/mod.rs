@@ -22,7 +22,7 @@ pub(super) use self::path::{Place, Spent};
 use self::sweep::Sweep;
 use super::rank::{Largest, SpanTime, Tally};
 use super::roles::{self, Role, Roles};
-use super::{bound, frame_start_ms, length_ns, ms};
+use super::{DigestOptions, Wait, bound, frame_start_ms, length_ns, ms};
 use crate::{Capture, Frames, NameId};
 
 /// Stands for a span's name where a thread ran the program's own code outside any span.
@@ -240,6 +240,26 @@ impl<'a> Causes<'a> {
         for (frame, visits) in Sweep::new(&self.scene).walks(frames.iter().copied(), visits) {
             visits.into_iter().for_each(|(track, span_ns)| visit(frame, track, span_ns));
         }
+    }
+
+    /// The longest waits on the slowest frames' critical paths. An idle thread's wait is on none.
+    pub fn frame_waits(&self, options: &DigestOptions) -> Vec<Wait> {
+        let (capture, mut longest) = (self.scene.capture, Largest::new(options.top));
+        for frame in capture.frames.slowest(if self.scene.active.is_empty() { 0 } else { options.frames }) {
+            for ((track, index), (at_ns, ns)) in Walk::waits(&self.scene, frame) {
+                let track = &capture.tracks[track];
+                if options.lists(track) {
+                    longest.offer((ns as u64, Reverse(at_ns)), || Wait {
+                        name: capture.names[track.slices.get(index).name].to_owned(),
+                        thread: track.name.clone(),
+                        ms: ms(ns),
+                        at_ms: ms(at_ns as f64),
+                        present: Some(capture.frames.present(frame)),
+                    });
+                }
+            }
+        }
+        longest.into_sorted()
     }
 
     /// `listed` are the tracks whose slices to list. The cause is sought on all.

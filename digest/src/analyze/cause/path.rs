@@ -37,6 +37,8 @@ pub(in crate::analyze) type Place = (usize, Spent);
 pub(super) type Account = BTreeMap<Place, f64>;
 
 pub(super) type Visits = Vec<(usize, Range<i64>)>;
+/// By track and slice: when a wait came onto the path, and for how many nanoseconds it lay there.
+pub(super) type Waits = BTreeMap<(usize, usize), (i64, f64)>;
 
 /// The time in which a track's folded spans may lie.
 #[derive(Default)]
@@ -80,6 +82,7 @@ pub(super) struct Walk<'a> {
     rooms: BTreeMap<usize, Room>,
     /// If they are wanted: each track that the path ran on, and when.
     visits: Option<Visits>,
+    waits: Option<Waits>,
 }
 
 impl<'a> Walk<'a> {
@@ -96,6 +99,7 @@ impl<'a> Walk<'a> {
             account,
             rooms,
             visits: None,
+            waits: None,
         }
     }
 
@@ -112,6 +116,12 @@ impl<'a> Walk<'a> {
     /// Where that path ran.
     pub fn visits_among(scene: &'a Scene<'a>, frame: usize, nearby: &'a [usize], effort: usize) -> Visits {
         Self { visits: Some(Vec::new()), ..Self::new(scene, frame, nearby, effort) }.walked().visits.unwrap_or_default()
+    }
+
+    /// The waits that the critical path leads through.
+    pub fn waits(scene: &'a Scene<'a>, frame: usize) -> Waits {
+        let walk = Self { waits: Some(Waits::new()), ..Self::new(scene, frame, &scene.active, FULL_EFFORT) };
+        walk.walked().waits.unwrap_or_default()
     }
 
     fn walked(mut self) -> Self {
@@ -222,6 +232,10 @@ impl<'a> Walk<'a> {
 
     fn cross_slice(&mut self, track: usize, index: usize, span: &Range<i64>, floor_ns: i64) -> i64 {
         let slice = self.slice(track, index);
+        if let Some(waits) = self.waits.as_mut().filter(|_| self.scene.roles.is_wait(slice.name, slice.is_wait)) {
+            let (from_ns, ns) = waits.entry((track, index)).or_default();
+            (*from_ns, *ns) = (span.start, *ns + length_ns(span));
+        }
         if self.scene.roles.role(slice.name, slice.is_wait) == Role::Blocked {
             let waited = slice.start_ns..slice.end_ns;
             let handover = match slice.ended_by {

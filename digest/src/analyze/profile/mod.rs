@@ -1,12 +1,14 @@
 //! Where a whole run's frames spent their time, reduced for a comparison. `docs/causes.md` gives the method.
 
 mod lines;
+mod parents;
 mod work;
 
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
+use self::parents::Parents;
 use self::work::Load;
 use super::cause::{Ledger, Spent};
 pub(crate) use super::cause::{Series, Times};
@@ -27,6 +29,8 @@ const SATURATED: f64 = 0.9;
 pub(crate) struct Profile {
     /// `None` without spans or whole frames.
     pub spans: Option<Spans>,
+    /// Of the names in `spans`.
+    pub parents: Parents,
     /// A name that the profile, or a summary line, leaves out may take this much of a frame.
     pub unlisted_ms: f64,
     /// Whether summary lines are all that is known.
@@ -72,7 +76,8 @@ impl Profile {
         let load = Load::of(capture, &roles, &ledger, is_capped);
         let (spans, unlisted_ms) = Spans::of(capture, digest, &ledger, &load);
         let work = load.work.map(|work| work.estimate(ledger.frames));
-        Self { spans: Some(spans), unlisted_ms, is_of_lines: false, is_size_limited, work }
+        let parents = parents::of(capture, |name| spans.by_name.contains_key(&(name.into(), false)));
+        Self { spans: Some(spans), parents, unlisted_ms, is_of_lines: false, is_size_limited, work }
     }
 
     /// The CPU's work in a frame, which a cap does not hide. `None` where it cannot be told from a limiter's sleep.

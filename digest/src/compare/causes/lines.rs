@@ -10,11 +10,10 @@ use super::super::statistics::{Estimate, Test};
 use super::super::{Basis, Metric, PhaseMeasure, Sample, Sides};
 use super::gpu::is_split_alike;
 use super::step::{Step, means};
-use super::{Cause, GPU_BUSY, is_any, shown_times};
+use super::{Cause, GPU_BUSY, UNKNOWN_THREAD, is_any, shown_times};
 use crate::BoundBy;
 use crate::analyze::roles;
 
-const UNKNOWN_THREAD: &str = "unknown";
 /// A phase's change, as a share of the figure's.
 const COMPARABLE: RangeInclusive<f64> = 0.5..=1.5;
 /// A phase that has this share of another's change may be all that changed in it.

@@ -1,5 +1,6 @@
 //! The work that explains a difference between two builds. `docs/causes.md` gives the method.
 
+mod family;
 mod gpu;
 mod lines;
 mod paths;
@@ -7,16 +8,17 @@ mod step;
 
 use serde::Serialize;
 
+pub use self::family::CauseFamily;
 pub use self::gpu::GpuChange;
 use self::step::Step;
 use super::pipelines::Renames;
 use super::statistics::Test;
-use super::{Basis, Metric, Sample, Sides, Verdict};
+use super::{Basis, GPU_BUSY, MEAN, Metric, Sample, Sides, Verdict};
 use crate::BoundBy;
 
 /// Where no figure differs, causes get this share of the error rate, so that one build seldom has any.
 const UNPROMPTED_SHARE: f64 = 0.25;
-const GPU_BUSY: &str = "gpu_busy_ms_per_present";
+const UNKNOWN_THREAD: &str = "unknown";
 
 /// Work that explains a difference.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -40,6 +42,11 @@ pub struct Cause {
 }
 
 impl Cause {
+    /// Summary lines do not say where work ran.
+    pub(crate) fn has_thread(&self) -> bool {
+        self.thread != UNKNOWN_THREAD
+    }
+
     fn new(name: &str, thread: &str, added: Step, times_ms: [f64; 2]) -> Self {
         let [base_ms, change_ms] = times_ms.map(rounded);
         let (ms_per_frame, interval_ms) = (rounded(added.ms), added.interval_ms.map(rounded));
@@ -105,8 +112,7 @@ fn is_any(sides: Sides<'_>, bound_by: BoundBy) -> bool {
 
 /// The base's and the change's value of each figure that was shown to differ and that describes frames as a whole.
 fn shown_times(metrics: &[Metric]) -> impl Iterator<Item = [f64; 2]> {
-    let is_central =
-        |metric: &&Metric| (metric.is_headline && metric.name != GPU_BUSY) || metric.name == "mean_frame_ms";
+    let is_central = |metric: &&Metric| (metric.is_headline && metric.name != GPU_BUSY) || metric.name == MEAN;
     let shown = metrics.iter().filter(is_central).filter(|metric| metric.verdict.is_difference());
     shown.filter_map(|metric| Some([metric.base?, metric.change?]))
 }

@@ -1,17 +1,13 @@
 //! How far one span's time moved, and whether that is more than its noise.
 
 use super::super::Basis;
-use super::super::statistics::{Estimate, Noise, Test, mean};
+use super::super::statistics::{Estimate, LINE_RATIO, Noise, RUN_NOISE, Test, mean};
 
-/// The noise between runs that is assumed of a span's time, and the least that is believed.
-const NOISE: Noise = Noise { assumed: 0.02, least: 0.002 };
 /// A time whose error is above this share of it rests on a few events, and its logarithm's error says little.
 const FEW_EVENTS: f64 = 0.35;
 /// The assumed noise and that within traces weigh as much as this many degrees of freedom. Without them, two runs a
 /// side would show far less than one (Smyth 2004).
 const PRIOR_FREEDOM: f64 = 8.0;
-/// As for the headline, one summary line a side shows nothing within this ratio.
-const LINE_RATIO: f64 = 1.15;
 
 /// A change in milliseconds per frame.
 #[derive(Clone, Copy, Debug)]
@@ -37,7 +33,7 @@ impl Step {
         let is_scaled =
             basis != Basis::Blocks && runs().all(|run| run.value > 0.0 && run.error <= FEW_EVENTS * run.value);
         let unit = if is_scaled { 1.0 } else { base_ms.max(change_ms) };
-        let noise = Noise { assumed: NOISE.assumed * unit, least: NOISE.least * unit };
+        let noise = Noise { assumed: RUN_NOISE.assumed * unit, least: RUN_NOISE.least * unit };
         let found = if is_scaled { test.ratio(values, noise) } else { test.difference(values, noise) }?;
         let reach = match basis {
             Basis::Runs if has_errors => {

@@ -47,9 +47,18 @@ impl Curve {
 
     /// Of a value that holds from each sample to the next, and from the last to the run's end.
     pub fn of_steps(samples: &[(f64, f64)], end_s: f64) -> Option<Self> {
-        let ticks = std::iter::successors(Some(samples.first()?.0.max(0.0)), |&at_s| Some(next_s(at_s)));
-        let held = |at_s: f64| (at_s, samples[samples.partition_point(|sample| sample.0 <= at_s).max(1) - 1].1);
-        Some(Self(ticks.take_while(|&at_s| at_s < end_s).chain([end_s]).map(held).collect()))
+        Self::read_at(samples, end_s, next_s)
+    }
+
+    /// Likewise over frames, which then stand for seconds throughout.
+    pub fn of_frames(samples: &[(f64, f64)], last_frame: f64) -> Option<Self> {
+        Self::read_at(samples, last_frame, |frame| next_s(frame).ceil())
+    }
+
+    fn read_at(samples: &[(f64, f64)], end: f64, next: fn(f64) -> f64) -> Option<Self> {
+        let ticks = std::iter::successors(Some(samples.first()?.0.max(0.0)), |&at| Some(next(at)));
+        let held = |at: f64| (at, samples[samples.partition_point(|sample| sample.0 <= at).max(1) - 1].1);
+        Some(Self(ticks.take_while(|&at| at < end).chain([end]).map(held).collect()))
     }
 
     pub fn span_s(&self) -> Range<f64> {

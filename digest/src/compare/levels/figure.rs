@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::MIB;
 use super::curve::{Trend, settled};
 use super::run::Gauge;
+use crate::analyze::counts_bytes;
 use crate::compare::statistics::{Estimate, Noise, mean};
 
 /// How much a leak's pace differs between runs: one build survived 1,260 s and 913 s.
@@ -13,7 +14,7 @@ pub(super) const LEAK_NOISE: f64 = 0.15;
 const LEVEL_NOISE: f64 = 0.03;
 /// The same for a counter that never moves, and the share of its memory that a process takes or frees at any time.
 const STEADY_NOISE: f64 = 0.01;
-/// A running total follows the frame rate.
+/// The same for the pace of a running total.
 const TOTAL_NOISE: f64 = 0.05;
 /// Runs that happen to agree are still taken to differ by this share of the assumed noise, so rounding is no change.
 pub(super) const LEAST_SHARE: f64 = 0.15;
@@ -26,12 +27,15 @@ pub(super) const OF_PROCESS: [&str; 2] = ["resident", "process_rss"];
 const OF_MACHINE: [&str; 3] = ["ram_used", "gpu_vram_used", "cpu_load"];
 /// Runs whose lengths differ by less than this share did the same things.
 const ALIKE: f64 = 0.1;
+/// Over fewer seconds than these, growth per minute is one allocation blown up; or else mostly that.
+const SHORTEST_S: f64 = 2.0;
+const BRIEF_S: f64 = 10.0;
 
 /// A figure's value in each run.
 pub(super) struct Figure<'a> {
     pub name: &'a str,
     pub what: String,
-    pub unit: &'static str,
+    pub unit: String,
     /// How many of the values' unit make one of `unit`.
     pub scale: f64,
     pub sides: [Vec<Estimate>; 2],
@@ -39,6 +43,8 @@ pub(super) struct Figure<'a> {
     pub noise: Option<Noise>,
     /// If not, it lies so near to zero that a percentage says nothing.
     pub has_ratio: bool,
+    /// Whether it rests on so little time that only a shown difference is worth a row.
+    pub is_brief: bool,
 }
 
 /// One run's gauge.
@@ -90,21 +96,25 @@ impl<'a> Subject<'a> {
             let noise = grain + (share * level).hypot(LEAK_NOISE * grown);
             let growth = self.growth(|rise| grain + (STEADY_NOISE * level).hypot(LEAK_NOISE * rise));
             [
-                growth.map(|growth| Figure { unit: "MiB/min", ..growth }),
+                growth.map(|growth| Figure { unit: "MiB/min".into(), ..growth }),
                 self.figure(format!("level at {} s", seconds(span_s.end)), value, noise)
-                    .map(|level| Figure { unit: "MiB", ..level }),
+                    .map(|level| Figure { unit: "MiB".into(), ..level }),
             ]
         } else {
             let last = self.last_value(self.is_alike().then_some(grain + LEAK_NOISE * level));
-            [last.map(|last| Figure { unit: "MiB", ..last }), None]
+            [last.map(|last| Figure { unit: "MiB".into(), ..last }), None]
         };
         figures.into_iter().flatten().map(|figure| Figure { scale: MIB, ..figure }).collect()
     }
 
     pub fn counter(&self, is_of_blocks: bool) -> Option<Figure<'a>> {
+        let figure = self.count(is_of_blocks)?;
+        Some(if counts_bytes(self.name) { Figure { unit: format!("B{}", figure.unit), ..figure } } else { figure })
+    }
+
+    fn count(&self, is_of_blocks: bool) -> Option<Figure<'a>> {
         if self.is_running_total(is_of_blocks) {
-            // Events that come by chance vary by the root of their number.
-            let growth = || self.growth(|rise| (TOTAL_NOISE * rise).hypot((rise + 1.0).sqrt()));
+            let growth = || self.growth_per_frame().or_else(|| self.growth(noise_of_total));
             return (!is_of_blocks).then(|| growth().or_else(|| self.last_value(None))).flatten();
         }
         let share = if self.runs().all(|run| run.gauge.is_steady) { STEADY_NOISE } else { LEVEL_NOISE };
@@ -133,7 +143,7 @@ impl<'a> Subject<'a> {
     /// `noise` is that of the whole rise, given its usual size.
     fn growth(&self, noise: impl Fn(f64) -> f64) -> Option<Figure<'a>> {
         let span_s = settled(&self.common_s());
-        let minutes = Some((span_s.end - span_s.start) / 60.0).filter(|&minutes| minutes > 0.0)?;
+        let minutes = Some((span_s.end - span_s.start) / 60.0).filter(|&minutes| 60.0 * minutes >= SHORTEST_S)?;
         let value = |run: &Reading<'_>| {
             run.trend(&span_s)
                 .map(|Trend { slope, .. }| Estimate { value: 60.0 * slope.value, error: 60.0 * slope.error })
@@ -141,7 +151,22 @@ impl<'a> Subject<'a> {
         let rise = minutes * self.average(|run| value(run).map_or(0.0, |growth| growth.value.abs()));
         let figure = self.figure("growth".into(), value, noise(rise) / minutes)?;
         let has_ratio = figure.sides[0].iter().all(|growth| growth.value * minutes > noise(0.0));
-        Some(Figure { unit: "/min", has_ratio, ..figure })
+        Some(Figure { unit: "/min".into(), has_ratio, is_brief: 60.0 * minutes < BRIEF_S, ..figure })
+    }
+
+    /// Over the frames that every run reached. Per minute, it would mostly restate the frame rate.
+    fn growth_per_frame(&self) -> Option<Figure<'a>> {
+        let spans = self.runs().map(|run| Some(run.gauge.by_frame.as_ref()?.span_s())).collect::<Option<Vec<_>>>()?;
+        let span = spans.into_iter().reduce(|a, b| a.start.max(b.start)..a.end.min(b.end))?;
+        let frames = Some(span.end - span.start).filter(|&frames| frames > 0.0)?;
+        let value = |run: &Reading<'_>| {
+            let values = run.gauge.by_frame.as_ref()?.across(&span)?;
+            let part_frames = frames / (values.len() - 1) as f64;
+            let paces = Vec::from_iter(values.array_windows().map(|[from, to]| (to - from) / part_frames));
+            Some(Estimate::of_parts((values.last()? - values[0]) / frames, &paces))
+        };
+        let rise = frames * self.average(|run| value(run).map_or(0.0, |pace| pace.value));
+        Some(Figure { unit: "/frame".into(), ..self.figure("growth".into(), value, noise_of_total(rise) / frames)? })
     }
 
     fn last_value(&self, noise: Option<f64>) -> Option<Figure<'a>> {
@@ -159,7 +184,8 @@ impl<'a> Subject<'a> {
     ) -> Option<Figure<'a>> {
         let [base, change] = self.sides.each_ref().map(|runs| runs.iter().map(&value).collect::<Option<Vec<_>>>());
         let noise = (!OF_MACHINE.contains(&self.name)).then_some(Noise { assumed, least: LEAST_SHARE * assumed });
-        Some(Figure { name: self.name, what, unit: "", scale: 1.0, sides: [base?, change?], noise, has_ratio: true })
+        let (name, unit, sides) = (self.name, String::new(), [base?, change?]);
+        Some(Figure { name, what, unit, scale: 1.0, sides, noise, has_ratio: true, is_brief: false })
     }
 
     /// It never falls, and it rises again and again: within a run, or from block to block.
@@ -188,6 +214,11 @@ impl<'a> Subject<'a> {
     fn average(&self, value: impl Fn(&Reading<'_>) -> f64) -> f64 {
         mean(&Vec::from_iter(self.runs().map(value)))
     }
+}
+
+/// Events that come by chance vary by the root of their number.
+fn noise_of_total(rise: f64) -> f64 {
+    (TOTAL_NOISE * rise).hypot((rise + 1.0).sqrt())
 }
 
 pub(super) fn seconds(seconds: f64) -> String {

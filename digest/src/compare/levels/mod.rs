@@ -93,8 +93,8 @@ pub(super) fn compare(sides: Sides<'_>, basis: Basis, test: Test, warnings: &mut
     let survival = Survival::of(sides).filter(|_| !is_of_blocks);
     let (memory_test, counter_test) =
         (test.shared_by(memory.len() + usize::from(survival.is_some())), test.shared_by(counters.len()));
-    let mut memory = Vec::from_iter(memory.into_iter().map(|figure| level(figure, memory_test, true)));
-    let mut counters = Vec::from_iter(counters.into_iter().map(|figure| level(figure, counter_test, false)));
+    let mut memory = Vec::from_iter(memory.into_iter().filter_map(|figure| level(figure, memory_test, true)));
+    let mut counters = Vec::from_iter(counters.into_iter().filter_map(|figure| level(figure, counter_test, false)));
     let is_tag = |level: &Level| !OF_PROCESS.contains(&&*level.name);
     memory.sort_by(|a, b| is_tag(&a.0).cmp(&is_tag(&b.0)).then(b.1.total_cmp(&a.1)));
     counters.sort_by(|a, b| b.1.total_cmp(&a.1));
@@ -123,8 +123,8 @@ fn subjects(sides: Sides<'_>) -> IndexMap<(&str, bool), Subject<'_>> {
 }
 
 /// The figure's row, and its difference as a multiple of what noise explains.
-fn level(figure: Figure<'_>, test: Test, is_memory: bool) -> (Level, f64) {
-    let Figure { name, what, unit, scale, sides, noise, has_ratio } = figure;
+fn level(figure: Figure<'_>, test: Test, is_memory: bool) -> Option<(Level, f64)> {
+    let Figure { name, what, unit, scale, sides, noise, has_ratio, is_brief } = figure;
     let side_mean = |runs: &Vec<Estimate>| mean(&Vec::from_iter(runs.iter().map(|run| run.value / scale)));
     let [base, change] = sides.each_ref().map(|runs| Some(side_mean(runs)).filter(|mean| mean.is_finite()));
     let found = noise.and_then(|noise| tested(test, &sides, noise));
@@ -133,7 +133,7 @@ fn level(figure: Figure<'_>, test: Test, is_memory: bool) -> (Level, f64) {
     let level = Level {
         name: name.to_owned(),
         figure: what,
-        unit: unit.to_owned(),
+        unit,
         base,
         change,
         change_pct: ratio_base.zip(change).map(|(base, change)| 100.0 * (change / base - 1.0)),
@@ -141,7 +141,8 @@ fn level(figure: Figure<'_>, test: Test, is_memory: bool) -> (Level, f64) {
         verdict,
         is_worse: (is_memory && verdict != Shift::Inconclusive).then_some(verdict == Shift::Higher),
     };
-    (level, found.filter(|found| found.reach > 0.0).map_or(0.0, |found| found.size().abs() / found.reach))
+    let clarity = found.filter(|found| found.reach > 0.0).map_or(0.0, |found| found.size().abs() / found.reach);
+    (!is_brief || verdict != Shift::Inconclusive).then_some((level, clarity))
 }
 
 fn tested(test: Test, sides: &[Vec<Estimate>; 2], noise: Noise) -> Option<Difference> {

@@ -34,6 +34,8 @@ pub(in crate::compare) struct Levels {
 #[derive(Clone, Debug)]
 pub(super) struct Gauge {
     pub curve: Curve,
+    /// The values at the ends of frames, if there are frames and it may be a running total.
+    pub by_frame: Option<Curve>,
     /// Over the frames. `None` if too few values are known.
     pub mean: Option<Estimate>,
     /// Whether it had one value in every frame.
@@ -85,17 +87,26 @@ impl Levels {
         let (rows_ns, frames) = (capture.row_times_ns(), capture.frames.count());
         let frame = |at_ns: i64| rows_ns.partition_point(|&ns| ns <= at_ns).saturating_sub(1).min(frames);
         let gauge = |name: &str, mut samples: Vec<(i64, f64)>| {
+            // What threads set before the window stands at its start in any order, and a total must not fall for that.
+            let mut rising = samples.clone();
+            rising.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+            if rising.is_sorted_by_key(|&(_, value)| value) {
+                samples = rising;
+            }
             samples.sort_by_key(|&(at_ns, _)| at_ns);
             // A frame has the last value that was set before its end.
             let ends = samples.iter().skip(1).map(|&(at_ns, _)| frame(at_ns)).chain([frames]);
             let held = |(&(at_ns, value), end): (&(i64, f64), usize)| (value, (end - frame(at_ns)) as f64);
             let weighted = Vec::from_iter(samples.iter().zip(ends).map(held).filter(|&(_, frames)| frames > 0.0));
+            let in_frames = Vec::from_iter(samples.iter().map(|&(at_ns, value)| (frame(at_ns) as f64, value)));
             let samples = Vec::from_iter(samples.iter().map(|&(at_ns, value)| (seconds(at_ns), value)));
+            let rises = rises(&samples).filter(|_| !name.ends_with(PER_FRAME));
             Some(Gauge {
                 curve: Curve::of_steps(&samples, seconds(span_ns.end))?,
                 mean: mean(&weighted),
                 is_steady: weighted.array_windows().all(|[a, b]| a.0 == b.0),
-                rises: rises(&samples).filter(|_| !name.ends_with(PER_FRAME)),
+                by_frame: rises.and(frames.checked_sub(1)).and_then(|last| Curve::of_frames(&in_frames, last as f64)),
+                rises,
             })
         };
         let gauges = capture
@@ -110,13 +121,16 @@ impl Levels {
         struct Readings {
             values: Vec<(f64, f64)>,
             weighted: Vec<(f64, f64)>,
+            by_frame: Vec<(f64, f64)>,
             covers_every_frame: bool,
         }
         let start_s = lines.first().and_then(|line| line.fields.interval_start_s);
         let mut series: IndexMap<(Cow<'_, str>, bool), Readings, foldhash::fast::RandomState> = IndexMap::default();
+        let mut frames_so_far = 0.0;
         for line in lines {
             let at_s = line.interval_s().map_or(line.fields.window.ms / 1e3, |own| own.end - start_s.unwrap_or(0.0));
             let frames = line.fields.presents as f64;
+            frames_so_far += frames;
             let last_values = line.last_values().map(|(name, is_bytes, value)| ((name.into(), is_bytes), value, false));
             let counts =
                 line.counts().filter(|_| frames > 0.0).map(|(name, sum)| ((name.into(), false), sum / frames, true));
@@ -125,14 +139,16 @@ impl Levels {
                 let readings = series.entry(key).or_default();
                 readings.values.push((at_s, value));
                 readings.weighted.push((value, frames));
+                readings.by_frame.push((frames_so_far, value));
                 readings.covers_every_frame = covers_every_frame;
             }
         }
         let gauge = |((name, is_bytes), readings): ((Cow<'_, str>, bool), Readings)| {
-            let Readings { values, weighted, covers_every_frame } = readings;
+            let Readings { values, weighted, by_frame, covers_every_frame } = readings;
             let gauge = Gauge {
                 curve: Curve::of_readings(&values)?,
                 mean: mean(&weighted).filter(|_| covers_every_frame || values.len() >= FEWEST_POINTS),
+                by_frame: Curve::of_readings(&by_frame),
                 is_steady: false,
                 rises: rises(&values).filter(|_| !covers_every_frame),
             };
