@@ -159,7 +159,7 @@ pub(super) fn more_repeats(pipelines: &PipelineComparison) -> Option<String> {
     let side = sides.iter().position(|side| side.is_more)?;
     let more = counted(sides[side].count - sides[1 - side].count, "more time");
     let costliest =
-        sides[side].costliest.as_ref().map_or(String::new(), |name| format!(", above all {}", shortened(name)));
+        sides[side].costliest.as_ref().map_or(String::new(), |name| format!(" (the costliest: {})", shortened(name)));
     Some(format!("the {} compiled identical SPIR-V {more}{costliest}", SIDE_NAMES[side]))
 }
 

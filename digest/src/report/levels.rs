@@ -32,8 +32,10 @@ impl<'a> Scaled<'a> {
     }
 
     fn with_unit(&self, text: &str) -> String {
-        let gap = if self.unit.is_empty() || self.unit.starts_with('/') { "" } else { " " };
-        [text, gap, &self.unit].concat()
+        match self.unit.strip_prefix('/') {
+            Some(extent) => format!("{text} per {extent}"),
+            None => format!("{text} {}", self.unit).trim_end().to_owned(),
+        }
     }
 
     /// Whether a row would say nothing that one figure does not.
@@ -84,7 +86,11 @@ pub(super) fn add_levels(page: &mut Page, title: String, levels: &[Level], top: 
     page.remainder(rows.len(), top);
     let (counts, others): (Vec<_>, Vec<_>) = equal.iter().partition(|it| it.level.name.ends_with(PER_FRAME));
     let said = |it: &Scaled<'_>| {
-        let name = it.level.name.strip_suffix(PER_FRAME).map_or_else(|| name(it.level), shortened);
+        let name = match it.level.name.strip_suffix(PER_FRAME) {
+            Some(count) => shortened(count),
+            None if it.level.figure == "mean" => shortened(&it.level.name),
+            None => name(it.level),
+        };
         format!("{name} {}", it.with_unit(&it.values()[0]))
     };
     for (lead, equal) in [("The same on both sides", others), ("Per frame, on both sides", counts)] {

@@ -27,6 +27,7 @@ use self::recipe::Recipe;
 pub(crate) use self::runs::has_whole_runs;
 pub use self::svg::svg;
 pub(crate) use self::verdict::has_firm_verdict;
+pub use self::verdict::label as metric_label;
 use crate::{Answer, Finding};
 
 /// GitHub takes 65,536 characters, and a byte count is never less. The rest is for the folds' own words.

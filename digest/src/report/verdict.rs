@@ -89,7 +89,8 @@ fn names(metric: &Metric) -> [&str; 3] {
     NAMES.into_iter().find(|[name, ..]| *name == metric.name).unwrap_or([&metric.name; 3])
 }
 
-pub(super) fn label(metric: &Metric) -> String {
+/// What reports call a figure.
+pub fn label(metric: &Metric) -> String {
     shortened(names(metric)[1])
 }
 
@@ -128,6 +129,7 @@ fn finding(comparison: &Comparison) -> Vec<String> {
         }
         [only] if only.verdict.is_difference() => vec![capitalized(&moved(only)), within(only) + "."],
         [only] => vec![format!("{NO_DIFFERENCE}: {}", moved(only)), within(only) + "."],
+        _ if comparison.basis == Basis::Blocks => vec!["The run has too few pairs of blocks to compare.".to_owned()],
         _ => vec!["The two sides have no frame times to compare.".to_owned()],
     }
 }
@@ -189,6 +191,9 @@ pub(super) fn firm_clauses(comparison: &Comparison, has_whole_runs: bool) -> usi
 /// What is ruled out, if no difference is shown.
 pub(super) fn bound(comparison: &Comparison) -> Option<String> {
     let bound = comparison.bound.filter(|_| !comparison.verdict.is_difference())?;
+    if bound.slowdown_pct >= 100.0 {
+        return Some("too much noise to rule out twice the time".to_owned());
+    }
     let outward = |pct: f64| if pct < 10.0 { ((pct * 10.0).ceil() / 10.0).max(0.1) } else { pct.ceil() };
     let [slowdown, speedup] = [bound.slowdown_pct, bound.speedup_pct].map(outward);
     Some(format!("no slowdown above {slowdown}% and no speedup above {speedup}%"))

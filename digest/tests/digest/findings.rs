@@ -52,7 +52,9 @@ fn the_cause_follows_the_verdict_and_phases_lead_with_the_work_that_changed() {
     let phases = Vec::from_iter(report.lines().skip_while(|line| !line.starts_with("| work")).skip(2).take(4));
     assert!(phases[0].starts_with("| lookup") && phases[1].starts_with("| draw"), "{report}");
     assert_eq!(phases[3], "Waits, which are no work: join 31.00 to 21.00.");
-    assert!(report.contains("The same on both sides: hits (growth) 100/frame.") && !report.contains("Also changed"));
+    assert!(
+        report.contains("The same on both sides: hits (growth) 100 per frame.") && !report.contains("Also changed")
+    );
 }
 
 #[test]
@@ -127,4 +129,19 @@ fn a_compile_that_began_frames_earlier_is_the_cause_and_an_idle_pool_holds_nothi
     let waits = Vec::from_iter(digest.frame_waits.iter().map(|wait| (&*wait.name, wait.ms, wait.present)));
     assert_eq!(waits[..2], [("await frame", 60.0, Some(83)), ("await shader", 59.0, Some(83))]);
     assert!(digest.longest_waits[0].name == "idle" && waits.iter().all(|wait| wait.0 != "idle" || wait.1 <= 1.0));
+}
+
+#[test]
+fn a_bound_that_rules_nothing_out_is_not_given_as_a_figure() {
+    let folder = tempfile::tempdir().unwrap();
+    let [base, change] = [("a", [10, 30]), ("b", [11, 33])].map(|(commit, frames_ms)| {
+        let side = folder.path().join(commit);
+        std::fs::create_dir(&side).unwrap();
+        frames_ms
+            .into_iter()
+            .for_each(|ms| drop(saved(&side, &format!("{ms}.json.gz"), trace(commit, ms, |_, _, _| ()))));
+        side
+    });
+    let report = text_report(&[&base, &change]);
+    assert!(report.contains("the runs show too much noise to rule out twice the time."), "{report}");
 }

@@ -211,7 +211,7 @@ fn copies_of_a_pipeline_are_one_finding_and_take_no_partner_from_its_namesakes()
     assert_eq!((&found["unchanged"], &found["changed"][0]["base"]["words"]), (&json!(1), &json!(200)));
     let report = text_report(&[&base, &change]);
     for words in [
-        "**Also changed:** the base compiled identical SPIR-V 29 more times, above all lit.",
+        "**Also changed:** the base compiled identical SPIR-V 29 more times (the costliest: lit).",
         "29 times (at most 58.00 ms) in the base, never in the change",
         "| gone     | 2 of them |",
     ] {

@@ -49,7 +49,12 @@ impl Display {
         let comparison = Comparison::of_samples(sides, &self.compare);
         let figures = comparison.metrics.iter().filter(|metric| metric.is_headline).filter_map(|metric| {
             let interval = metric.interval_pct.map(|[low, high]| format!(" ({low:+.1}% to {high:+.1}%)"));
-            Some(format!("{} {:+.1}%{}", metric.name, metric.change_pct?, interval.unwrap_or_default()))
+            Some(format!(
+                "{} {:+.1}%{}",
+                trace_digest::report::metric_label(metric),
+                metric.change_pct?,
+                interval.unwrap_or_default()
+            ))
         });
         let figures = Vec::from_iter(figures).join(", ");
         if !figures.is_empty() {
