@@ -137,9 +137,10 @@ fn a_bound_that_rules_nothing_out_is_not_given_as_a_figure() {
     let [base, change] = [("a", [10, 30]), ("b", [11, 33])].map(|(commit, frames_ms)| {
         let side = folder.path().join(commit);
         std::fs::create_dir(&side).unwrap();
-        frames_ms
-            .into_iter()
-            .for_each(|ms| drop(saved(&side, &format!("{ms}.json.gz"), trace(commit, ms, |_, _, _| ()))));
+        for ms in frames_ms {
+            let busy = trace(commit, ms, |writer, _, at| writer.slice(&span("draw", MAIN, at, at + ms)).unwrap());
+            saved(&side, &format!("{ms}.json.gz"), busy);
+        }
         side
     });
     let report = text_report(&[&base, &change]);
