@@ -25,10 +25,13 @@ pub enum Link {
     Batch(u64),
 }
 
-#[derive(Debug, Default)]
-pub struct Details {
-    pub arguments: Vec<Argument>,
-    pub link: Option<Link>,
+/// One record's worth of a span's details. They go through the thread's buffer ahead of their span, and not through
+/// the heap: memory that the writer frees would disturb the allocator of the thread that is being measured.
+pub enum Piece {
+    /// Names the value that follows.
+    Key(CompactString),
+    Value(Detail<CompactString>),
+    Link(Link),
 }
 
 /// A span's name and start.
@@ -39,46 +42,76 @@ pub struct PendingDetails(Vec<(SpanKey, CompactString, Detail<CompactString>)>);
 
 impl PendingDetails {
     pub fn add(&mut self, span: SpanKey, key: &str, detail: Detail<Text<'_>>) {
+        let (key, detail) = (shortened(key), detail.map_text(|text| shortened(text.as_str()).into()));
+        if !is_link(&detail) {
+            let arguments = self.0.iter_mut().filter(|(owner, _, earlier)| *owner == span && !is_link(earlier));
+            for (index, (_, earlier_key, earlier)) in arguments.enumerate() {
+                if earlier_key == key {
+                    return *earlier = detail;
+                } else if index + 1 == MAX_ARGUMENTS {
+                    return;
+                }
+            }
+        }
         if self.0.len() >= MAX_PENDING {
             self.0.drain(..MAX_PENDING / 2);
         }
-        self.0.push((span, shortened(key).into(), detail.map_text(|text| shortened(text.as_str()).into())));
+        self.0.push((span, key.into(), detail));
     }
 
     pub fn discard(&mut self, span: SpanKey) {
         self.0.retain(|(owner, ..)| *owner != span);
     }
 
-    pub fn take(&mut self, span: SpanKey, duration_ns: u64) -> Box<Details> {
-        let mut details = Box::<Details>::default();
+    /// Gives two pieces for each argument, and at most one more.
+    pub fn take(&mut self, span: SpanKey, duration_ns: u64, mut send: impl FnMut(Piece)) {
+        let mut link = None;
         for (_, key, detail) in self.0.extract_if(.., |(owner, ..)| *owner == span) {
             match detail {
-                Detail::Bool(value) => details.set(&key, Value::Bool(value)),
-                Detail::Signed(value) => details.set(&key, Value::Signed(value)),
-                Detail::Unsigned(value) => details.set(&key, Value::Unsigned(value)),
-                Detail::Float(value) => details.set(&key, Value::Float(value)),
-                Detail::Text(text) => details.set(&key, Value::Text(text.into())),
                 Detail::EndedByBatch(0) => {}
-                Detail::EndedByBatch(batch) => details.link = Some(Link::Batch(batch)),
+                Detail::EndedByBatch(batch) => link = Some(Link::Batch(batch)),
                 Detail::EndedBySignal(signal) => {
                     // A signal from before the wait began did not end it.
                     let after_start_ns = signal.wrapping_sub(span.1) & SIGNAL_TIME_MASK;
-                    let link =
-                        Link::Thread { track: (signal >> SIGNAL_TIME_BITS) as u32, at_ns: span.1 + after_start_ns };
-                    details.link = (signal != 0 && after_start_ns <= duration_ns).then_some(link).or(details.link);
+                    let (track, at_ns) = ((signal >> SIGNAL_TIME_BITS) as u32, span.1 + after_start_ns);
+                    link = (signal != 0 && after_start_ns <= duration_ns)
+                        .then_some(Link::Thread { track, at_ns })
+                        .or(link);
+                }
+                value => {
+                    send(Piece::Key(key));
+                    send(Piece::Value(value));
                 }
             }
         }
-        details
+        link.map(Piece::Link).into_iter().for_each(send);
     }
 }
 
+fn is_link(detail: &Detail<CompactString>) -> bool {
+    matches!(detail, Detail::EndedByBatch(_) | Detail::EndedBySignal(_))
+}
+
+/// A span's details, as the writer puts them together again.
+#[derive(Debug, Default)]
+pub struct Details {
+    pub arguments: Vec<Argument>,
+    pub link: Option<Link>,
+    next_key: String,
+}
+
 impl Details {
-    fn set(&mut self, key: &str, value: Value) {
-        if let Some(earlier) = self.arguments.iter_mut().find(|argument| argument.key == key) {
-            earlier.value = value;
-        } else if self.arguments.len() < MAX_ARGUMENTS {
-            self.arguments.push(Argument { key: key.to_owned().into(), value });
-        }
+    pub fn add(&mut self, piece: Piece) {
+        let value = match piece {
+            Piece::Key(key) => return self.next_key = key.into(),
+            Piece::Link(link) => return self.link = Some(link),
+            Piece::Value(Detail::Bool(value)) => Value::Bool(value),
+            Piece::Value(Detail::Signed(value)) => Value::Signed(value),
+            Piece::Value(Detail::Unsigned(value)) => Value::Unsigned(value),
+            Piece::Value(Detail::Float(value)) => Value::Float(value),
+            Piece::Value(Detail::Text(text)) => Value::Text(text.into()),
+            Piece::Value(Detail::EndedByBatch(_) | Detail::EndedBySignal(_)) => return,
+        };
+        self.arguments.push(Argument { key: std::mem::take(&mut self.next_key).into(), value });
     }
 }

@@ -7,7 +7,7 @@ use std::sync::mpsc::Sender;
 use rtrb::{Producer, RingBuffer};
 
 use super::Message;
-use super::details::{Details, PendingDetails};
+use super::details::{PendingDetails, Piece};
 use super::frames::Epoch;
 use super::slot::{Slot, Snapshot};
 use crate::settings::Settings;
@@ -22,8 +22,9 @@ pub enum Record {
         name: NameId,
         epoch: Epoch,
         span: Ended,
-        details: Option<Box<Details>>,
     },
+    /// Of the next span.
+    Detail(Piece),
     /// A slot as it stood when its frame was over.
     Folded {
         name: NameId,
@@ -41,6 +42,9 @@ pub enum Record {
         value: f64,
     },
 }
+
+// The manual gives this size.
+const _: () = assert!(size_of::<Record>() <= 40);
 
 /// The times of a span that has ended.
 #[derive(Clone, Copy, Debug)]
@@ -106,9 +110,11 @@ impl Lane {
     pub fn record(&mut self, name: NameId, epoch: Epoch, span: Ended, has_details: bool) {
         let key = (name, span.start_ns);
         if span.duration_ns >= self.fold_below_ns && span.duration_ns >= self.threshold_ns(epoch, span) {
-            let details = has_details.then(|| self.details.take(key, span.duration_ns));
-            // The threshold leaves an eighth of the buffer free.
-            let _ = self.ring.push(Record::Span { name, epoch, span, details });
+            // The threshold leaves an eighth of the buffer free, and a span's pieces take under a sixteenth.
+            if has_details {
+                self.details.take(key, span.duration_ns, |piece| _ = self.ring.push(Record::Detail(piece)));
+            }
+            let _ = self.ring.push(Record::Span { name, epoch, span });
             return;
         }
         if has_details {

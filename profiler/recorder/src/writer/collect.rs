@@ -211,7 +211,7 @@ impl Collector {
     fn hand_on_records(&mut self, seen_ns: u64) {
         self.threads.retain(|&track, thread| {
             while let Some(record) = thread.next() {
-                if let Some(event) = self.decoder.event(&thread.track, record, seen_ns) {
+                if let Some(event) = self.decoder.event(thread, record, seen_ns) {
                     self.schedule.accept(event);
                 }
             }

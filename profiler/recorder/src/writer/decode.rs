@@ -3,7 +3,8 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use super::event::{Event, Track, What};
+use super::drain::Drain;
+use super::event::{Event, What};
 use crate::engine::{Epoch, NAMES, Name, Record};
 use crate::table::{Kind, NameId};
 
@@ -55,11 +56,16 @@ impl Decoder {
         self.frames_ns.drain(..complete.saturating_sub(FRAMES_REMEMBERED));
     }
 
-    pub fn event(&mut self, track: &Rc<Track>, record: Record, seen_ns: u64) -> Option<Event> {
-        let track = Rc::clone(track);
+    pub fn event(&mut self, drain: &mut Drain, record: Record, seen_ns: u64) -> Option<Event> {
+        let track = Rc::clone(&drain.track);
         let (epoch, what) = match record {
-            Record::Span { name, epoch, span, details } => {
-                (epoch, What::Span { track, name: self.name(name)?, span, details: details.map(Rc::from) })
+            Record::Detail(piece) => {
+                drain.details.get_or_insert_default().add(piece);
+                return None;
+            }
+            Record::Span { name, epoch, span } => {
+                let details = drain.details.take().map(Rc::new);
+                (epoch, What::Span { track, name: self.name(name)?, span, details })
             }
             Record::Folded { name, snapshot } => {
                 let (totals, first_frame_ns) = (snapshot.totals, self.frame_ns(snapshot.first_epoch));

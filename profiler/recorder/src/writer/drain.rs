@@ -9,7 +9,7 @@ use frametrace_format::Totals;
 use rtrb::Consumer;
 
 use super::event::Track;
-use crate::engine::{Epoch, Record, Slot, Snapshot};
+use crate::engine::{Details, Epoch, Record, Slot, Snapshot};
 use crate::table::NameId;
 
 /// A busy thread's slot is mid-update much of the time, but only for nanoseconds unless the thread was stopped there.
@@ -22,6 +22,8 @@ pub struct Drain {
     pub has_ended: bool,
     /// Everything from frames that start before this has been handed on.
     pub complete_before_ns: u64,
+    /// Of the next span, which may come only in the next round.
+    pub details: Option<Details>,
     ring: Consumer<Record>,
     /// The records and snapshots that this round will hand on.
     ready_records: usize,
@@ -39,6 +41,7 @@ impl Drain {
             slots: Vec::new(),
             has_ended: false,
             complete_before_ns: 0,
+            details: None,
             ring,
             ready_records: 0,
             ready_snapshots: Vec::new(),
