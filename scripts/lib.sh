@@ -16,6 +16,10 @@ has_command() {
     command -v "$1" >/dev/null
 }
 
+has_library() {
+    PATH=$PATH:/sbin:/usr/sbin ldconfig -p | grep -F "$1" >/dev/null
+}
+
 # Lists the matching manifests, and fails if there are none.
 vulkan_files() {
     compgen -G "/usr/share/vulkan/$1" || compgen -G "/usr/local/share/vulkan/$1"
@@ -27,7 +31,11 @@ has_package() {
         gcc) has_command cc ;;
         g++) has_command c++ ;;
         libc6-dev) [ -e /usr/include/stdio.h ] ;;
-        libvulkan1) PATH=$PATH:/sbin:/usr/sbin ldconfig -p | grep libvulkan.so.1 >/dev/null ;;
+        libvulkan-dev) [ -e /usr/include/vulkan/vulkan.h ] ;;
+        libvulkan1) has_library libvulkan.so.1 ;;
+        libxkbcommon-x11-0) has_library libxkbcommon-x11.so.0 ;;
+        libxcursor1) has_library libXcursor.so.1 ;;
+        libxi6) has_library libXi.so.6 ;;
         mesa-vulkan-drivers) vulkan_files 'icd.d/lvp_icd*.json' >/dev/null ;;
         vulkan-validationlayers) vulkan_files 'explicit_layer.d/VkLayer_khronos_validation.json' >/dev/null ;;
         vulkan-tools) has_command vkcube && has_command vulkaninfo ;;

@@ -40,6 +40,8 @@ pub struct Section {
     /// Whether some totals covered frames both inside and outside.
     has_blurred_totals: bool,
     counters: Counters,
+    /// The values from before the opening. All are written at time 0, so an older one must not follow a newer.
+    opening_values: Counters,
     gpu: GpuBusy,
     /// Those created before the latest frame.
     pipelines: PipelineTotals,
@@ -62,6 +64,7 @@ impl Section {
             latest_frame: Tally::default(),
             has_blurred_totals: false,
             counters: Counters::new(),
+            opening_values: Counters::new(),
             gpu: GpuBusy::new(opening.at_ns),
             pipelines: opening.pipelines,
             durations: None,
@@ -110,6 +113,14 @@ impl Section {
         if let What::Folded { first_frame_ns, .. } = *what {
             let crosses = |edge_ns: u64| first_frame_ns < edge_ns && edge_ns <= frame_ns;
             self.has_blurred_totals |= crosses(self.opening.at_ns) || crosses(end_ns);
+        }
+        if let What::Counter { name, at_ns, value } = *what
+            && at_ns < self.opening.at_ns
+        {
+            update_counter(&mut self.opening_values, name, at_ns, value);
+            if self.opening_values[name].0 > at_ns {
+                return false;
+            }
         }
         match *what {
             What::ThreadEnded { .. } => {}

@@ -90,7 +90,6 @@ impl<'a> Worker<'a> {
     /// add a tenth to the time that they measure.
     fn draw(&self, [vertex, pixel]: [&Arc<GuestShader>; 2], items: &[DrawItem]) -> Result<Vec<Draw>> {
         let mut span = scope!("Driver.Draw");
-        span.arg("draws", items.len() as u64);
         ensure!(self.target_format.is_some(), "the guest draws outside a pass");
         let capture =
             |item: &DrawItem| Ok([self.capture(vertex, &item.vertex_data)?, self.capture(pixel, &item.pixel_data)?]);

@@ -207,3 +207,16 @@ fn a_hot_counter_is_thinned_and_keeps_each_frames_last_value() {
     let values = Vec::from_iter(rig.exit().events("hot").map(|sample| sample["args"]["value"].as_f64().unwrap()));
     assert_eq!(values, [19.0, 29.0, 39.0, 59.0]);
 }
+
+#[test]
+fn a_counter_starts_at_its_latest_value_whichever_thread_set_it() {
+    let (mut rig, name) = (Rig::new(""), NAMES.intern("shared", Kind::Counter));
+    for (thread, value) in [(1, 1.0), (0, 2.0)] {
+        rig.threads[thread].0.count(name, rig.frames.epoch(), rig.now_ns, value);
+        rig.now_ns += MS;
+    }
+    rig.frame();
+    rig.frames([5]);
+    let values = Vec::from_iter(rig.exit().events("shared").map(|sample| sample["args"]["value"].as_f64().unwrap()));
+    assert_eq!(values, [2.0]);
+}
