@@ -6,7 +6,7 @@ use tracing::field::Empty;
 
 use crate::Result;
 use crate::flow::{Graph, structurize};
-use crate::ir::{Function, Interface, Op, Place, verify};
+use crate::ir::{Builder, Function, Interface, Op, Place, verify};
 use crate::passes::lockstep::{self, Rule};
 use crate::passes::{self, Liveness, Mapping};
 use crate::request::{Request, Shader};
@@ -74,14 +74,17 @@ pub fn compile(request: &Request) -> Result<Module> {
     span.record("shader", subject.id).record("instructions", subject.instructions);
     let tracking = phase!("track resources", subject, track(&graph, &request.shader))?;
     let steps = phase!("structurize", subject, structurize(&graph))?;
-    let (code, memory) = phase!("translate", subject, {
+    let (code, mut memory) = phase!("translate", subject, {
         let mut translator = Translator::new(request, &graph, memory::State::new(request, tracking)?);
         translator.translate(&steps)?;
         (Code::new(translator.b.finish())?, translator.memory)
     });
-    let (Code { function, mut interface, liveness }, mapping) =
+    let (Code { function, interface, liveness }, mapping) =
         optimize(code, request, &subject).map_err(|error| error.in_code(&graph.instructions))?;
-    let bindings = phase!("bind", subject, memory.bind(&function, &mut interface))?;
+    let (bindings, liveness, (function, mut interface)) = phase!("bind", subject, {
+        let mut builder = Builder::reopen(function, interface);
+        (memory.bind(&mut builder, &liveness)?, Liveness::of(&builder), builder.finish())
+    });
     alu::declare_modes(&mut interface, request, &graph.instructions);
     let emit =
         tracing::info_span!("emit", shader = subject.id, instructions = subject.instructions, words = Empty).entered();

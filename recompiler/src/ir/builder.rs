@@ -55,6 +55,19 @@ impl Builder {
         builder
     }
 
+    /// Opens a finished function again, to add globals and to [`redefine`](Self::redefine) nodes with them.
+    pub fn reopen(function: Function, interface: Interface) -> Self {
+        Self { scope_of_node: vec![0; function.size()], function, ..Self::new(interface, 0) }
+    }
+
+    /// Gives a node another type, and arguments that are all globals.
+    pub fn redefine(&mut self, value: Value, ty: Type, args: &[Value]) {
+        let Function { nodes, arguments } = &mut self.function;
+        let (first_argument, argument_count) = (arguments.len() as u32, args.len() as u32);
+        nodes[value.index()] = Node { ty, first_argument, argument_count, ..nodes[value.index()] };
+        arguments.extend_from_slice(args);
+    }
+
     /// What was built.
     pub fn finish(self) -> (Function, Interface) {
         (self.function, self.interface)

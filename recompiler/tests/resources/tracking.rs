@@ -1,7 +1,7 @@
 //! Descriptors are traced through pointers, arithmetic, branches, loops and spills.
 
 use rdna_recompiler::request::{Request, Target, WaveSize};
-use rdna_recompiler::resources::{Bound, Dispatch, PlanError, Problem, ResourcePlan};
+use rdna_recompiler::resources::{Bound, DataWord, Dispatch, PlanError, Problem, ResourcePlan};
 use rdna_recompiler::{compile, plan};
 
 use crate::guest::{Guest, HEAP, buffer, shader};
@@ -133,6 +133,21 @@ fn a_module_binds_only_what_it_uses() {
     let bindings = compile(&Request::new(shader(&code, WaveSize::Wave64, 2), Target::lavapipe())).unwrap().bindings;
     assert_eq!(bindings.bindings.iter().map(|binding| binding.bound).collect::<Vec<_>>(), [Bound::Buffer(1)]);
     assert!(bindings.push_constants.is_empty() && !bindings.uses_pointers);
+}
+
+#[test]
+fn only_words_that_the_module_reads_are_pushed() {
+    let data = |reads: &str| {
+        let code = format!("s_load_dwordx4 s[40:43], s[0:1], 0\n{reads}\nbuffer_store_dword v1, off, s[40:43], 0");
+        let bindings =
+            compile(&Request::new(shader(&code, WaveSize::Wave64, 32), Target::lavapipe())).unwrap().bindings;
+        (bindings.push_constants, bindings.overflow)
+    };
+    assert_eq!(data("v_mov_b32 v1, s31\nv_add_nc_u32 v1, s5, v1"), ([5, 31].map(DataWord::UserData).to_vec(), vec![]));
+    // The thirty dead registers leave their room to the words that come after them.
+    let through_pointer =
+        [DataWord::UserData(2), DataWord::UserData(3), DataWord::Displacement(0), DataWord::Displacement(1)];
+    assert_eq!(data("global_load_dword v1, v0, s[2:3]"), (through_pointer.to_vec(), vec![]));
 }
 
 #[test]

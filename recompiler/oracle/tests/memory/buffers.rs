@@ -221,9 +221,13 @@ fn words_past_the_push_constants_come_from_a_buffer() {
     let mut kernel = Kernel::new();
     let words = noise(28);
     let buffer = BufferDescriptor::structured(kernel.memory.add_words(&words), 4, 28);
-    let code = "v_mov_b32 v20, s31\nbuffer_load_dword v21, v0, s[4:7], 0 idxen";
+    // All 32 registers are read, so the number of records finds no room. The first four are read twice and cancel.
+    let mix: String = (0..32).chain(0..4).map(|register| format!("v_xor_b32 v20, s{register}, v20\n")).collect();
+    let code = format!("v_mov_b32 v20, 0\n{mix}buffer_load_dword v21, v0, s[4:7], 0 idxen");
     let user_data = [&buffer.words(), &words[4..]].concat();
-    kernel.check(code, &user_data, |_| [], |lane| [words[27], word_at(&words, lane)]);
+    let mixed = user_data.iter().fold(0, |all, word| all ^ word);
+    kernel.check(&code, &user_data, |_| [], |lane| [mixed, word_at(&words, lane)]);
+    assert_eq!(kernel.count(spirv::Op::Variable), 5, "a thread's id, two buffers, the push constants and the overflow");
 }
 
 #[test]

@@ -164,7 +164,7 @@ fn locate_bound(t: &mut Translator, buffer: u16, shape: BufferShape, address: Ad
     }
     // A buffer with no records is not bound at all, so index 0 is always there.
     if matches!(shape.range_check, RangeCheck::Index | RangeCheck::IndexAndOffset) && t.b.bits(index) != Some(0) {
-        let records = data_word(t, DataWord::BufferRecords(buffer))?;
+        let records = data_word(t, DataWord::BufferRecords(buffer));
         let has_record = t.b.ult(index, records);
         allowed = t.b.and(allowed, has_record);
     }

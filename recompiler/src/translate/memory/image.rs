@@ -205,7 +205,7 @@ fn query(t: &mut Translator, instruction: &Instruction, image: &Image, resource:
     let level = t.b.field(level, 0, if image.a16 { 16 } else { 32 });
     let mut sizes = [level; 4];
     for (axis, size) in (0..).zip(&mut sizes) {
-        *size = data_word(t, DataWord::ImageSize(resource, axis))?;
+        *size = data_word(t, DataWord::ImageSize(resource, axis));
     }
     let b = &mut t.b;
     if b.bits(level) != Some(0) {

@@ -121,7 +121,7 @@ impl Location {
         let index = self.index(&mut t.b, bytes);
         let robust = t.request.target.robust_buffers;
         if !robust {
-            let size = data_word(t, DataWord::BufferBytes(buffer))?;
+            let size = data_word(t, DataWord::BufferBytes(buffer));
             let length = t.b.with(S::ShiftRightLogical, size, bytes.ilog2());
             let inside = t.b.ult(index, length);
             cell.in_range = t.b.and(cell.in_range, inside);

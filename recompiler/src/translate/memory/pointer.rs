@@ -16,7 +16,7 @@ use crate::translate::Translator;
 pub(super) fn device_address(t: &mut Translator, pair: Operand, offset: Value) -> Result<Value> {
     let [low, high] = [0, 1].map(|word| t.read(register(pair, word), Type::U32));
     let high = integer_in(&mut t.b, high, 0, 16, true);
-    let displacement = [data_word(t, DataWord::Displacement(0))?, data_word(t, DataWord::Displacement(1))?];
+    let displacement = [data_word(t, DataWord::Displacement(0)), data_word(t, DataWord::Displacement(1))];
     let [guest, displacement] = [[low, high], displacement].map(|words| t.b.join(words, Type::U64));
     let base = t.b.iadd(guest, displacement);
     let offset = match t.b.bits(offset) {

@@ -3,9 +3,9 @@
 use foldhash::HashMap;
 use spirv::{Capability, Decoration, Op as S, StorageClass};
 
-use super::data::Data;
+use super::data::{self, Data};
 use super::lacking;
-use crate::ir::{Builder, Decorated, Function, Interface, Op, Type, Value, Variable};
+use crate::ir::{Builder, Decorated, Interface, Op, Type, Value, Variable};
 use crate::passes::Liveness;
 use crate::request::{Request, Specialization, Stage, Target};
 use crate::resources::{Binding, Bindings, Bound, Tracking, table_limit};
@@ -17,6 +17,8 @@ use crate::{Error, Result};
 pub(super) enum Purpose {
     /// A binding, seen as an array of this type if it is a buffer.
     Bound(Bound, Type),
+    /// Stands for the push constants and their overflow, until it is known which words are used.
+    Data,
     PushConstants,
     Lds,
     Scratch,
@@ -132,38 +134,32 @@ impl State {
         coherent.into_iter().chain([(Decoration::Aliased, None)]).collect()
     }
 
-    /// What the live code of `function` needs bound.
-    pub fn bind(&self, function: &Function, interface: &mut Interface) -> Result<Bindings> {
+    /// What the live code of a finished function needs bound.
+    pub fn bind(&mut self, b: &mut Builder, liveness: &Liveness) -> Result<Bindings> {
+        let mut bindings = Bindings { set: self.set, ..data::place(b, self, liveness.values())? };
         let mut live = vec![false; self.bindings.len()];
-        let mut bindings = Bindings { set: self.set, push_offset: self.data.push_offset, ..Bindings::default() };
-        for value in Liveness::of(function).values() {
-            let offset = function.node(value).offset;
-            if function.op(value).core() == Some(S::ConvertUToPtr) && !bindings.uses_pointers {
+        for value in liveness.values() {
+            let offset = b.node(value).offset;
+            if b.op(value).core() == Some(S::ConvertUToPtr) && !bindings.uses_pointers {
                 for capability in [Capability::PhysicalStorageBufferAddresses, Capability::Int64] {
                     if !self.target.supports(capability) {
                         return Err(lacking(capability, "an access through a pointer").at(offset));
                     }
-                    interface.require(capability);
+                    b.interface.require(capability);
                 }
                 bindings.uses_pointers = true;
             }
-            for &argument in function.args(value) {
-                let Op::Variable(index) = function.op(argument) else { continue };
+            for &argument in b.args(value) {
+                let Op::Variable(index) = b.op(argument) else { continue };
                 self.stage.check_use(index).map_err(|error| error.at(offset))?;
-                let variable = &interface.variables[index as usize];
-                match variable.decorations.last() {
-                    Some(&(Decoration::Binding, Some(number))) => live[number as usize] = true,
-                    _ if variable.class == StorageClass::PushConstant && bindings.push_constants.is_empty() => {
-                        bindings.push_constants = self.data.pushed().to_vec();
-                    }
-                    _ => {}
+                if let Some(&(Decoration::Binding, Some(number))) =
+                    b.interface.variables[index as usize].decorations.last()
+                {
+                    live[number as usize] = true;
                 }
             }
         }
         bindings.bindings = self.bindings.iter().filter(|binding| live[binding.binding as usize]).copied().collect();
-        if bindings.bindings.iter().any(|binding| binding.bound == Bound::Overflow) {
-            bindings.overflow = self.data.overflow().to_vec();
-        }
         let buffers = bindings.bindings.iter().filter(|binding| matches!(binding.bound, Bound::Buffer(_))).count();
         let limit = self.target.max_storage_buffers;
         if buffers > limit as usize {

@@ -32,7 +32,7 @@ pub(in crate::translate) fn enter(t: &mut Translator) -> Result<()> {
         _ => t.b.interface.model = ExecutionModel::Vertex,
     }
     for register in 0..entry.user_sgprs {
-        let value = data_word(t, DataWord::UserData(register))?;
+        let value = data_word(t, DataWord::UserData(register));
         t.write(Operand::Sgpr(register), value);
     }
     for (&input, register) in entry.system_sgprs.iter().zip(entry.user_sgprs..) {

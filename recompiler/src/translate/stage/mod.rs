@@ -42,5 +42,5 @@ impl State {
 
 /// The low and high words of the code's guest address.
 pub(super) fn shader_address(t: &mut Translator) -> Result<[Value; 2]> {
-    Ok([data_word(t, DataWord::ShaderAddress(0))?, data_word(t, DataWord::ShaderAddress(1))?])
+    Ok([data_word(t, DataWord::ShaderAddress(0)), data_word(t, DataWord::ShaderAddress(1))])
 }
