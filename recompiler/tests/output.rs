@@ -54,6 +54,31 @@ fn each_result_is_decorated_by_itself_and_not_through_a_group() {
 }
 
 #[test]
+fn only_arithmetic_on_inputs_alone_goes_undecorated() {
+    let decorated = |load: &str| {
+        let text = format!("{load}\nv_mul_f32 v1, v1, -v2\nv_add_f32 v0, v1, v2\n{STORE}");
+        let is_exact = |op| {
+            operands(&text, Op::Decorate).contains(&vec![operands(&text, op)[0][1], Decoration::NoContraction as u32])
+        };
+        [Op::FMul, Op::FAdd].map(is_exact)
+    };
+    assert_eq!(decorated("v_cvt_f32_u32 v1, v0\nv_mov_b32 v2, s4"), [false, true]);
+    // A driver may replace a load by the sum that was stored there.
+    assert_eq!(decorated("buffer_load_dwordx2 v[1:2], v0, s[0:3], 0 offen"), [true, true]);
+}
+
+#[test]
+fn scaling_there_and_back_and_other_idioms_take_one_step() {
+    let count = |text: &str, op| operands(&format!("{text}\n{STORE}"), op).len();
+    assert_eq!(count("v_add_nc_u32 v0, s4, v0\nv_lshlrev_b32 v0, 2, v0", Op::ShiftRightLogical), 0);
+    assert_eq!(count("v_sub_nc_u32 v1, 0, v0\nv_max_i32 v0, v0, v1", Op::ISub), 0);
+    let by_halves = [0, 1].map(|half| {
+        format!("v_mov_b32_sdwa v1, v0 dst_sel:WORD_{half} dst_unused:UNUSED_PRESERVE src0_sel:WORD_{half}\n")
+    });
+    assert_eq!(count(&format!("v_mov_b32 v1, s4\n{}v_mov_b32 v0, v1", by_halves.concat()), Op::BitFieldInsert), 0);
+}
+
+#[test]
 fn a_while_loop_tests_once_a_turn() {
     let text =
         format!("again:\ns_cmp_ge_u32 s4, 9\ns_cbranch_scc1 end\n{STORE}\ns_add_u32 s4, s4, 1\ns_branch again\nend:");

@@ -173,6 +173,12 @@ impl Builder {
             let bits = evaluate(code, known.map(Option::unwrap_or_default))?;
             return Some(self.constant(ty, bits.into()));
         }
+        if let (Code::Glsl(Glsl::SMax), &[a, b]) = (code, args) {
+            return self.fold_absolute(a, b).or_else(|| self.fold_absolute(b, a));
+        }
+        if let (Code::Core(S::BitFieldInsert), Ok(args)) = (code, args.try_into()) {
+            return self.fold_insert(args);
+        }
         let (Code::Core(op), &[a, b]) = (code, args) else { return None };
         match (op, known[0], known[1]) {
             (
@@ -193,6 +199,31 @@ impl Builder {
         }
     }
 
+    /// Vector code has no `abs` of integers, and takes the greater of a number and its negative.
+    fn fold_absolute(&mut self, a: Value, negative: Value) -> Option<Value> {
+        let [zero, subtracted] = self.matches(negative, S::ISub)?;
+        (subtracted == a && self.bits(zero) == Some(0)).then(|| self.pure(Glsl::SAbs, Type::U32, &[a]))
+    }
+
+    /// A register is often written a half at a time, which leaves nothing of what it held.
+    fn fold_insert(&mut self, [base, part, at, count]: [Value; 4]) -> Option<Value> {
+        let (first, width) = (self.bits(at)?, self.bits(count)?);
+        // A simpler word with the same lowest bits.
+        let source = |word, bits: u64| match (self.op(word).core()?, self.args(word)) {
+            (S::BitwiseAnd, &[whole, mask]) if u64::from(self.bits(mask)?.trailing_ones()) >= bits => Some(whole),
+            (S::BitFieldInsert, &[_, low, at, count]) if self.bits(at)? == 0 && self.bits(count)? >= bits => Some(low),
+            _ => None,
+        };
+        if part == base && first == 0 || self.matches(part, S::ShiftRightLogical) == Some([base, at]) {
+            return Some(base);
+        }
+        let args = match source(part, width) {
+            Some(part) => [base, part, at, count],
+            None => [source(base, first).filter(|_| first + width == 32)?, part, at, count],
+        };
+        Some(self.pure(S::BitFieldInsert, Type::U32, &args))
+    }
+
     fn fold_with_constant(&mut self, op: S, a: Value, constant: u32) -> Option<Value> {
         // Compilers keep a boolean in a register as 0 or 1, and compare to get it back.
         if let (S::IEqual | S::INotEqual, Some([condition, x, y])) = (op, self.matches(a, S::Select)) {
@@ -205,6 +236,10 @@ impl Builder {
         match (inner_op, op) {
             (S::IAdd, S::IAdd) => Some(self.with(op, inner, first.wrapping_add(constant))),
             (S::BitwiseAnd, S::BitwiseAnd) => Some(self.with(op, inner, first & constant)),
+            // An index is often scaled to bytes by the guest, and back by the access.
+            (S::ShiftLeftLogical, S::ShiftRightLogical) if first == constant && first < 32 => {
+                Some(self.with(S::BitwiseAnd, inner, u32::MAX >> first))
+            }
             _ => None,
         }
     }

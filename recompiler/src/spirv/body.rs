@@ -4,6 +4,7 @@ use smallvec::{SmallVec, smallvec};
 use spirv::{Decoration, MemorySemantics, Op as S, Scope};
 
 use super::brackets::Open;
+use super::contraction::may_contract;
 use super::fences::Fences;
 use super::module::{GLSL_SET, MAIN, Writer, put};
 use crate::ir::{Builder, Code, Function, Helper, Meeting, Op, Type, Value};
@@ -145,7 +146,9 @@ impl Body<'_> {
         self.put(op, &operands);
         match self.function.op(value) {
             // A decoration group would be shorter, but groups are deprecated and crash the validation layer.
-            Op::Exact(_) => self.writer.decorate(S::Decorate, &[id], (Decoration::NoContraction, None)),
+            Op::Exact(_) if may_contract(self.function, value) => {
+                self.writer.decorate(S::Decorate, &[id], (Decoration::NoContraction, None));
+            }
             Op::NonUniform(_) => self.writer.decorate(S::Decorate, &[id], (Decoration::NonUniform, None)),
             _ => {}
         }

@@ -3,6 +3,7 @@
 mod body;
 mod brackets;
 mod breaks;
+mod contraction;
 mod fences;
 mod module;
 

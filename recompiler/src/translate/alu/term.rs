@@ -103,15 +103,9 @@ impl<'a> Term<'a> {
         self.convert(code, self.ty(), rest)
     }
 
-    /// Float arithmetic that rounds where the guest's does. Constants and loads offer nothing to fuse with, so an
-    /// operation on those alone needs no decoration.
+    /// Float arithmetic that rounds where the guest's does.
     pub fn exact(self, code: impl Into<Code>, rest: &[Self]) -> Self {
-        let is_leaf = |term: &Self| {
-            let source = term.matches(S::Bitcast).map_or(*term, |[inner]| inner).op();
-            matches!(source, Op::Constant(_) | Op::Read(..)) || source.core() == Some(S::Load)
-        };
-        let op = if is_leaf(&self) && rest.iter().all(is_leaf) { Op::Pure } else { Op::Exact };
-        self.node(op(code.into()), self.ty(), rest)
+        self.node(Op::Exact(code.into()), self.ty(), rest)
     }
 
     pub fn call(self, helper: &'static Helper, variant: u32, rest: &[Self]) -> Self {
