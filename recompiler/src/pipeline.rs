@@ -179,7 +179,8 @@ fn optimize(code: Code, request: &Request, subject: &Subject) -> Result<(Code, M
     };
     let code = phase!("recover branches", subject, code.through(passes::recover_branches))?;
     let lowered = phase!("map lanes", subject, {
-        Code::new(passes::lower(&code.function, &code.liveness, code.interface, mapping, &request.target)?)
+        Code::new(passes::lower(&code.function, &code.liveness, code.interface, mapping, &request.target)?)?
+            .through(alu::take_shortcuts)
     })?;
     Ok((lowered, mapping))
 }

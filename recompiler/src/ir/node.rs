@@ -162,7 +162,7 @@ pub enum Op {
     LaneBit,
     /// See [`LaneOp`].
     Lanes(LaneOp),
-    /// `(condition)`
+    /// `(condition, selection control)`: the literal is usually missing, and passes drop it.
     If,
     /// Starts the second arm, which every `If` has.
     Else,

@@ -11,6 +11,7 @@ mod uniformity;
 pub use branches::recover_branches;
 pub use liveness::Liveness;
 pub use lower::lower;
+pub use rewrite::Rewriter;
 pub use simplify::{separate_lanes, simplify};
 pub use uniformity::Uniformity;
 

@@ -40,7 +40,7 @@ impl Shader {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Options {
-    /// Restores NaN payloads even where a later rule overwrites them.
+    /// Restores NaN payloads after every f16 step, even where a later rule overwrites them.
     pub keep_nan_payloads: bool,
     /// Runs each wave on one subgroup even where its lanes are independent.
     pub force_whole_waves: bool,

@@ -89,7 +89,8 @@ impl Body<'_> {
             }
             _ => self.open.push(Open::Branch { merge, second, ends: [self.block; 2] }),
         }
-        self.put(S::SelectionMerge, &[merge, 0]);
+        let control = self.function.args(marker).get(1).map_or(0, |&literal| self.id(literal));
+        self.put(S::SelectionMerge, &[merge, control]);
         self.put(S::BranchConditional, &[condition, first, second]);
         self.start_block(first);
     }

@@ -133,6 +133,49 @@ fn neither_native_conversions_nor_spared_payloads_change_a_bit() {
     assert!(usual == output(|it| it.options.keep_nan_payloads = true));
 }
 
+/// Seeded instructions that pass halves around `v[16:23]`, so that a NaN is made, moved and lost far from any store.
+fn chain(random: &mut fastrand::Rng) -> String {
+    let instruction = |_| {
+        let [to, a, b, c] = [(); 4].map(|()| random.u32(16..24));
+        let [x, y, minus] = [(); 3].map(|()| random.u32(..2));
+        let packed = format!("v{to}, v{a}, v{b} op_sel:[{x},0] op_sel_hi:[1,{y}] neg_lo:[0,{minus}]");
+        match random.u32(..12) {
+            0 | 1 => format!("v_pk_add_f16 {packed}\n"),
+            2 => format!("v_pk_mul_f16 {packed}\n"),
+            3 => format!("v_pk_mul_f16 {packed} clamp\n"),
+            4 => format!("v_pk_min_f16 {packed}\n"),
+            5 => format!("v_pk_max_f16 {packed}\n"),
+            6 | 7 => format!("v_pk_fma_f16 v{to}, v{a}, v{b}, v{c}\n"),
+            8 => format!("v_sub_f16 v{to}, v{a}, v{b}\n"),
+            9 => format!("v_fma_f16 v{to}, v{a}, v{b}, v{c} op_sel:[{x},{y},0,{minus}]\n"),
+            10 => format!("v_sqrt_f16 v{to}, |v{a}|\n"),
+            _ => format!("v_alignbit_b32 v{to}, v{a}, v{b}, 16\n"),
+        }
+    };
+    (0..24).map(instruction).collect()
+}
+
+/// A device with native arithmetic tests for NaNs once in a stretch of code. Any other device compares like with like.
+#[test]
+fn chains_give_the_same_bits_with_native_arithmetic_and_without() {
+    let mut random = fastrand::Rng::with_seed(16);
+    let mut half = || match random.u32(..64) {
+        0 => [0x7c00, 0xfc00, 0x7d01, 0xfe55, 0, 0x8000, 1, 0x7bff][random.usize(..8)],
+        _ => random.u32(0x2000..0x4400) | random.u32(..2) << 15,
+    };
+    let cases: Vec<Case> = (0..16_384).map(|_| std::array::from_fn(|_| half() << 16 | half())).collect();
+    let (mut native, mut plain) = (runner(), runner());
+    plain.target = plain.target.with(|device| device.capabilities.retain(|&it| it != Capability::Float16));
+    for (round, mode) in [Mode::GRAPHICS, Mode::KERNEL].repeat(5).into_iter().enumerate() {
+        native.options.keep_nan_payloads = round >= 8;
+        let body = chain(&mut random) + &(0..8).map(|word| store(16 + word as u32, word)).collect::<String>();
+        let [found, expected] =
+            [&native, &plain].map(|runner| run(runner, mode, false, &body, &cases, 8).expect("runs"));
+        let wrong = found.iter().zip(&expected).position(|(found, expected)| found != expected);
+        assert_eq!(wrong.map(|at| (cases[at / 8], at % 8, found[at], expected[at])), None, "{body} in {mode}");
+    }
+}
+
 #[test]
 fn a_flagged_conversion_is_not_reused_for_one_that_needs_its_payload() {
     // The comparison widens `v16` with no use for its payload, just before the conversion widens it again.

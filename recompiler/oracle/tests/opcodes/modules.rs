@@ -3,7 +3,7 @@
 use crate::harness::{prologue, shader, store};
 use opcode_model::Mode;
 use rdna_recompiler::request::{Device, Independence, Request, Target};
-use spirv::{Capability, ExecutionMode, GlslStd450Op, Op};
+use spirv::{Capability, ExecutionMode, GlslStd450Op, Op, SelectionControl};
 
 const HALF: &str = "v_fma_f16 v24, v16, v18, v20";
 const PACKED: &str = "v_pk_fma_f16 v24, v16, v18, v20";
@@ -118,7 +118,7 @@ fn native_conversions_need_halves_that_round_to_even_and_keep_denormals() {
 
 #[test]
 fn flagged_conversions_spend_no_words_on_payloads() {
-    let sizes = |text| {
+    let sizes = |text: &str| {
         let mut request = request(text, native());
         [false, true].map(|keeps| {
             request.options.keep_nan_payloads = keeps;
@@ -130,12 +130,32 @@ fn flagged_conversions_spend_no_words_on_payloads() {
         println!("{text}: {spared} words, and {kept} with payloads");
         assert!(spared < kept, "{text}");
     }
+    let [spared, kept] = sizes(&format!("{PACKED}{}", "\nv_pk_mul_f16 v24, v24, v17".repeat(100)));
+    assert!(spared < kept, "however long the code is");
     let [spared, kept] = sizes(HALF);
     assert_eq!(spared, kept);
 
-    let packed = words(&request(PACKED, native()));
+    // On a device that may lose the NaNs of halves, packed operations are computed in f32.
+    let in_single = preserving(Independence::All, |it| it.f16.signed_zero_inf_nan_preserve = false);
+    let packed = words(&request(PACKED, in_single));
     let unpacks = all(&packed, Op::ExtInst).iter().filter(|it| it[3] == GlslStd450Op::UnpackHalf2x16 as u32).count();
     assert_eq!(unpacks, 3, "each source is widened in place");
     assert!(all(&packed, Op::Constant).iter().any(|it| it[2] == 0x7e00));
     assert!(all(&packed, Op::BranchConditional).is_empty());
+}
+
+#[test]
+fn a_stretch_of_native_arithmetic_is_tested_once() {
+    let stretch =
+        "v_pk_mul_f16 v24, v16, v18\nv_pk_max_f16 v24, v24, v17 op_sel:[1,0]\nv_pk_fma_f16 v24, v24, v19, v20\n";
+    let branches = |text: &str| {
+        let words = words(&request(text, native()));
+        all(&words, Op::SelectionMerge).iter().map(|it| it[1]).collect::<Vec<_>>()
+    };
+    let seldom = SelectionControl::DONT_FLATTEN.bits();
+    assert_eq!(branches(stretch), [seldom]);
+    assert_eq!(branches(&format!("{stretch}{}v_pk_add_f16 v24, v24, v21", store(24, 1))), [seldom; 2]);
+    for other_mode in ["s_round_mode 12", "s_denorm_mode 0"] {
+        assert_eq!(branches(&format!("{other_mode}\n{stretch}")), [0; 0]);
+    }
 }

@@ -59,7 +59,9 @@ fn f32_denormals(request: &Request) -> ExecutionMode {
 pub(super) fn fixed_rules(request: &Request) -> u32 {
     let preserve = ExecutionMode::DenormPreserve;
     let keeps_f32 = f32_denormals(request) == preserve && widths_for(&request.target, preserve, 32).is_some();
-    (u32::from(has_native_halves(&request.target)) * Rules::NATIVE_HALVES)
+    let native = has_native_halves(&request.target);
+    (u32::from(native) * Rules::NATIVE_HALVES)
+        | (u32::from(native && request.target.f16.signed_zero_inf_nan_preserve) * Rules::NATIVE_ARITHMETIC)
         | (u32::from(request.options.keep_nan_payloads) * Rules::KEEP_PAYLOADS)
         | (u32::from(keeps_f32) * Rules::HOST_KEEPS_F32)
 }

@@ -18,6 +18,7 @@ use std::cell::RefCell;
 use spirv::Capability;
 
 pub(crate) use controls::declare_modes;
+pub(crate) use half::take_shortcuts;
 pub(crate) use mode::{Mode, block_modes};
 
 use self::operation::{Inputs, Operation, Output, destination_part};

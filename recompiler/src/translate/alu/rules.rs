@@ -29,6 +29,8 @@ impl Rules {
     pub const KEEP_PAYLOADS: u32 = 1 << 12;
     /// The module declares `DenormPreserve` for f32.
     pub const HOST_KEEPS_F32: u32 = 1 << 13;
+    /// The device also keeps the infinities, NaNs and signed zeros of halves, so its f16 arithmetic is exact.
+    pub const NATIVE_ARITHMETIC: u32 = 1 << 14;
 
     pub fn has(self, flag: u32) -> bool {
         self.0 & flag != 0

@@ -47,8 +47,13 @@ pub(in crate::translate::alu) fn read(half: Term, rules: Rules) -> Term {
     if rules.flushes_inputs(16) { half.call(&FLUSH_HALF, 0, &[]) } else { half }
 }
 
-fn unpack(half: Term) -> Term {
+pub(super) fn unpack(half: Term) -> Term {
     half.convert(Glsl::UnpackHalf2x16, Type::F32X2, &[]).element(0)
+}
+
+/// The device's own narrowing.
+pub(super) fn to_half(x: Term) -> Term {
+    Term::vector(&[x.convert(S::FConvert, Type::F16, &[]), x.build(|b| b.constant(Type::F16, 0))]).bits()
 }
 
 /// Reads a half as an f32.
@@ -93,8 +98,7 @@ helper!(NARROW(U32) -> U32 = |rules, [bits]| {
     let mut half = if rules.has(Rules::NATIVE_HALVES) && rules.round(16) == Round::Nearest {
         let overflows = (size - F32_GREATEST_HALF).lt(F32_INFINITY - F32_GREATEST_HALF);
         let bits = if rules.has(Rules::FP16_OVERFLOW) { overflows.pick(bits & 1 << 31 | F32_GREATEST_HALF, bits) } else { bits };
-        let half = bits.cast(F32).convert(S::FConvert, Type::F16, &[]);
-        Term::vector(&[half, half.build(|b| b.constant(Type::F16, 0))]).bits()
+        to_half(bits.cast(F32))
     } else {
         round_size(rules, size, sign) | sign
     };

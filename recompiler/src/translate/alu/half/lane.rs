@@ -5,17 +5,23 @@ use std::f64::consts::TAU;
 use spirv::GlslStd450Op as Glsl;
 
 use super::convert::{INFINITY, Payload, QUIET, SIGN, is_nan, narrow, read, widen};
+use super::native;
 use crate::decode::Opcode::{self, *};
 use crate::translate::alu::float;
 use crate::translate::alu::rules::{Round, Rules};
 use crate::translate::alu::term::{F32, Term, U32, helper};
 
 /// What an invalid operation gives, as a half and as an f32.
-const INVALID: u32 = 0xfe00;
+pub(super) const INVALID: u32 = 0xfe00;
 const F32_INVALID: u32 = 0xffc0_0000;
 
 /// Calls the helper for `opcode`, which is one of those that [`compute`] names.
 pub(super) fn call<'a>(rules: Rules, opcode: Opcode, halves: &[Term<'a>]) -> Term<'a> {
+    native::single(rules, opcode, halves).unwrap_or_else(|| emulate(rules, opcode, halves))
+}
+
+/// As [`call`], without the device's f16 arithmetic.
+pub(super) fn emulate<'a>(rules: Rules, opcode: Opcode, halves: &[Term<'a>]) -> Term<'a> {
     let helper = [&HALF_OF_ONE, &HALF_OF_TWO, &HALF_OF_THREE][halves.len() - 1];
     halves[0].call(helper, rules.with(Rules::operation(opcode, false)), &halves[1..])
 }
@@ -74,7 +80,7 @@ fn propagate<'a>(sources: &[Term<'a>], result: Term<'a>) -> Term<'a> {
 }
 
 /// An f32 that rounds to the right half. Products of halves are exact, and no f32 here is denormal.
-fn in_single<'a>(rules: Rules, [x, y, z]: [Term<'a>; 3]) -> Term<'a> {
+pub(super) fn in_single<'a>(rules: Rules, [x, y, z]: [Term<'a>; 3]) -> Term<'a> {
     let round = rules.round(16);
     // SPIR-V defines none of these below zero, and two of them not at zero.
     let on_positive = |code, at_zero: Term<'a>| x.eq(0.0).pick(at_zero, x.lt(0.0).pick(f64::NAN, x.apply(code, &[])));

@@ -1,18 +1,22 @@
 //! f16 instructions. Halves stay bits in words, and each operation is a call, so a shader pays for the exact rules once.
+//! Where the device's own f16 arithmetic is exact, a last pass leaves those calls to the invocations that meet a NaN.
 
 mod convert;
 mod lane;
+mod native;
+mod shortcuts;
 
 use spirv::Op as S;
 
 pub(super) use convert::{Payload, read, widen};
+pub(crate) use shortcuts::take_shortcuts;
 
 use self::convert::{INFINITY, SIGN, is_nan, narrow};
 use super::float;
 use super::operation::Operation;
 use super::rules::{Round, Rules};
 use super::term::{F32, Term, U32, helper};
-use crate::decode::Opcode::*;
+use crate::decode::Opcode::{self, *};
 
 /// An instruction whose result is one half or two.
 pub(super) fn translate<'a>(op: &Operation<'a>) -> Option<Term<'a>> {
@@ -50,15 +54,12 @@ fn single<'a>(op: &Operation<'a>) -> Option<Term<'a>> {
 helper!(NEGATE_NUMBER(U32) -> U32 = |_, [half]| is_nan(half).pick(half, half ^ SIGN));
 
 fn packed<'a>(op: &Operation<'a>) -> Option<Term<'a>> {
-    let variant = |opcode| op.rules.with(Rules::operation(opcode, op.clamps()));
-    let of_two = |opcode| op.packed(0).call(&PACKED_OF_TWO, variant(opcode), &[op.packed(1)]);
+    let of_two = |opcode| on_words(op, opcode, &[op.packed(0), op.packed(1)]);
     Some(match op.opcode {
         VPkAddF16 | VPkMulF16 => of_two(op.opcode),
         VPkMinF16 => of_two(VMinF16),
         VPkMaxF16 => of_two(VMaxF16),
-        VPkFmaF16 | VPkFmacF16 => {
-            op.packed(0).call(&PACKED_OF_THREE, variant(VPkFmaF16), &[op.packed(1), op.packed(2)])
-        }
+        VPkFmaF16 | VPkFmacF16 => on_words(op, VPkFmaF16, &[op.packed(0), op.packed(1), op.packed(2)]),
         VCvtPkrtzF16F32 => {
             let rules = op.rules.rounding(16, Round::Zero);
             Term::pack([0, 1].map(|index| finish(op, narrow(op.intact_float(index), rules, Payload::Kept))))
@@ -67,15 +68,26 @@ fn packed<'a>(op: &Operation<'a>) -> Option<Term<'a>> {
     })
 }
 
+/// `opcode` on both halves of `words`, and then `clamp`.
+fn on_words<'a>(op: &Operation<'a>, opcode: Opcode, words: &[Term<'a>]) -> Term<'a> {
+    let word = native::packed(op.rules, opcode, words).unwrap_or_else(|| {
+        let helper = if words.len() == 2 { &PACKED_OF_TWO } else { &PACKED_OF_THREE };
+        words[0].call(helper, op.rules.with(Rules::operation(opcode, false)), &words[1..])
+    });
+    if op.clamps() { word.call(&CLAMP_PACKED, op.rules.with(0), &[]) } else { word }
+}
+
 helper!(PACKED_OF_TWO(U32, U32) -> U32 = both_lanes::<2>);
 helper!(PACKED_OF_THREE(U32, U32, U32) -> U32 = both_lanes::<3>);
 
 fn both_lanes<const N: usize>(rules: Rules, words: [Term; N]) -> Term {
-    Term::pack([false, true].map(|upper| {
-        let half = lane::call(rules, rules.opcode(), &words.map(|word| word.half(upper)));
-        if rules.clamps() { half.call(&CLAMP_HALF, rules.with(0), &[]) } else { half }
-    }))
+    Term::pack([false, true].map(|upper| lane::emulate(rules, rules.opcode(), &words.map(|word| word.half(upper)))))
 }
+
+helper!(CLAMP_PACKED(U32) -> U32 = |rules, [word]| {
+    let clamped = |first| word.field(first, 16, false).call(&CLAMP_HALF, rules.0, &[]);
+    native::clamped(rules, word).unwrap_or_else(|| Term::pack([0, 16].map(clamped)))
+});
 
 /// Applies `omod` and `clamp`.
 fn finish<'a>(op: &Operation<'a>, mut half: Term<'a>) -> Term<'a> {
