@@ -29,6 +29,8 @@ pub enum ChoiceError {
     UnknownBuild { wanted: String, known: String },
     #[error("the {side} holds several builds; choose each side's with --build A --build B, from: {known}")]
     SeveralBuilds { side: &'static str, known: String },
+    #[error("the {0} is a folder that holds both base and change; give it alone, or name one of the two")]
+    HoldsBothSides(&'static str),
     #[error("{0} needs one trace, and not a summary file or a comparison")]
     NeedsTrace(&'static str),
     #[error("--build may be given twice at most")]
@@ -96,9 +98,14 @@ type Side<'a> = Vec<(usize, &'a Run)>;
 
 impl Answer {
     /// The digest of an input's last run, or the comparison of its builds if it holds two. `builds` picks one or two
-    /// of them, by commit or by number.
+    /// of them, by commit or by number. A folder's `base` and `change` are compared as two inputs are.
     pub fn of_one(input: &Input, builds: &[String], options: &DigestOptions) -> Result<Self, ChoiceError> {
-        let all = numbered(input);
+        if let Some(count) = input.base_runs {
+            let mut answer = Self::of_sides(input.runs.split_at(count).into(), builds, options)?;
+            answer.warnings_mut().extend(input.warnings.iter().cloned());
+            return Ok(answer);
+        }
+        let all = numbered(&input.runs);
         let count = all.iter().map(|&(number, _)| number).max().unwrap_or(0);
         let mut answer = match (builds, count) {
             ([], 2) => Self::comparing(&[1, 2].map(|number| of_build(&all, number)), options)?,
@@ -125,21 +132,27 @@ impl Answer {
 
     /// The comparison of two inputs. `builds` picks the base's build, and then the change's if that is another.
     pub fn of_two(inputs: [&Input; 2], builds: &[String], options: &DigestOptions) -> Result<Self, ChoiceError> {
-        if builds.len() > 2 {
-            return Err(ChoiceError::TooManyBuilds);
+        if let Some(side) = inputs.iter().position(|input| input.base_runs.is_some()) {
+            return Err(ChoiceError::HoldsBothSides(SIDE_NAMES[side]));
         }
-        let side = |side, input, wanted: Option<&String>| match (numbered(input), wanted) {
-            (all, Some(wanted)) => choose(&all, wanted),
-            (all, None) if all.iter().all(|&(number, _)| number == 1) => Ok(all),
-            (all, None) => Err(ChoiceError::SeveralBuilds { side, known: known_builds(&all) }),
-        };
-        let sides = [side("base", inputs[0], builds.first())?, side("change", inputs[1], builds.last())?];
-        let mut answer = Self::comparing(&sides, options)?;
-        let of_inputs = ["base", "change"].into_iter().zip(inputs).flat_map(|(side, input)| {
+        let mut answer = Self::of_sides(inputs.map(|input| &*input.runs), builds, options)?;
+        let of_inputs = SIDE_NAMES.into_iter().zip(inputs).flat_map(|(side, input)| {
             input.warnings.iter().map(move |warning| Warning::OnSide { side, warning: Box::new(warning.clone()) })
         });
         answer.warnings_mut().extend(of_inputs);
         Ok(answer)
+    }
+
+    fn of_sides([base, change]: [&[Run]; 2], builds: &[String], options: &DigestOptions) -> Result<Self, ChoiceError> {
+        if builds.len() > 2 {
+            return Err(ChoiceError::TooManyBuilds);
+        }
+        let side = |side, runs, wanted: Option<&String>| match (numbered(runs), wanted) {
+            (all, Some(wanted)) => choose(&all, wanted),
+            (all, None) if all.iter().all(|&(number, _)| number == 1) => Ok(all),
+            (all, None) => Err(ChoiceError::SeveralBuilds { side, known: known_builds(&all) }),
+        };
+        Self::comparing(&[side("base", base, builds.first())?, side("change", change, builds.last())?], options)
     }
 
     fn warnings_mut(&mut self) -> &mut Vec<Warning> {
@@ -278,10 +291,10 @@ fn check_threads(capture: &Capture, wanted: &[String]) -> Result<(), ChoiceError
     Err(ChoiceError::UnknownThread { wanted: wanted.clone(), known })
 }
 
-fn numbered(input: &Input) -> Side<'_> {
+fn numbered(runs: &[Run]) -> Side<'_> {
     let mut builds = IndexSet::new();
     let build = |run: &Run| run.capture.identity().map(Build::of).unwrap_or_default();
-    input.runs.iter().map(|run| (builds.insert_full(build(run)).0 + 1, run)).collect()
+    runs.iter().map(|run| (builds.insert_full(build(run)).0 + 1, run)).collect()
 }
 
 fn of_build<'a>(all: &Side<'a>, number: usize) -> Side<'a> {

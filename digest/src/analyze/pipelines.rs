@@ -81,6 +81,8 @@ pub struct Stalls {
 pub struct Stall {
     /// Its pipeline, or the slowest of them.
     pub name: String,
+    /// That pipeline's stages, by their modules' hashes.
+    pub code: String,
     /// Where it was made.
     pub thread: String,
     /// How many pipelines it created.
@@ -115,6 +117,8 @@ pub struct Repeats {
 pub struct Repeat {
     /// The first one's.
     pub name: String,
+    /// The stages, by their modules' hashes.
+    pub code: String,
     /// How many, with the first.
     pub times: usize,
     /// Each one's SPIR-V words.
@@ -201,6 +205,7 @@ fn stalls(capture: &Capture, causes: &Causes<'_>, top: usize) -> Stalls {
         let slowest = call.pipelines.iter().min_by_key(|it| Reverse((it.own_ns(), it.words())))?;
         Some(Stall {
             name: slowest.label(),
+            code: slowest.label_by_code(),
             thread: slowest.thread.clone(),
             pipelines: call.pipelines.len(),
             words: call.pipelines.iter().fold(0, |sum: u64, it| sum.saturating_add(it.words())),
@@ -239,6 +244,7 @@ fn repeats(pipelines: &[Pipeline], top: usize) -> Repeats {
     groups.retain(|_, group| group.len() > 1);
     let repeat = |group: &Vec<&Pipeline>| Repeat {
         name: group[0].label(),
+        code: group[0].label_by_code(),
         times: group.len(),
         words: group[0].words(),
         at_most_ms: at_most_ms(&group[1..]),

@@ -9,6 +9,7 @@ use frametrace_format::Summary;
 use super::anyps5::without_gz;
 use super::summary::{Launch, launch};
 use super::{Content, Problem, ReadError, ReadOptions, read_file};
+use crate::compare::SIDE_NAMES;
 use crate::{Capture, SummaryLine, Warning};
 
 /// An interval line gives its end to the millisecond.
@@ -30,6 +31,8 @@ pub struct Run {
 pub struct Input {
     /// At least one, the oldest first.
     pub runs: Vec<Run>,
+    /// If the folder held `base` and `change`: how many of the runs are the base's. The change's follow them.
+    pub base_runs: Option<usize>,
     /// The interval lines, in order; `None` if no summary or bench file was read.
     pub intervals: Option<Vec<SummaryLine>>,
     /// What could not be read.
@@ -37,11 +40,17 @@ pub struct Input {
 }
 
 impl Input {
-    /// Reads a trace, a summary file, a bench file, a frame log, or all that a folder has of them.
+    /// Reads a trace, a summary file, a bench file, a frame log, or all that a folder has of them. A folder with no
+    /// runs of its own may have them in `base` and `change`, as `ab` leaves them.
     pub fn read(path: &Path, options: &ReadOptions<'_>) -> Result<Self, ReadError> {
         let mut input = Self::default();
         if path.is_dir() {
-            input.add_folder(path, options)?;
+            match input.add_folder(path, options) {
+                Err(_) if SIDE_NAMES.iter().all(|side| path.join(side).is_dir()) => {
+                    return Self::of_sides(path, options);
+                }
+                added => added?,
+            }
         } else {
             input.warnings = input.add(path, read_file(path, options)?);
             // In a folder, a bench file's intervals are in the summary file too.
@@ -49,6 +58,18 @@ impl Input {
             input.intervals = input.intervals.or_else(|| of_bench.cloned());
         }
         Ok(input)
+    }
+
+    fn of_sides(folder: &Path, options: &ReadOptions<'_>) -> Result<Self, ReadError> {
+        let mut both = Self::default();
+        for side in SIDE_NAMES {
+            let mut input = Self::default();
+            input.add_folder(&folder.join(side), options)?;
+            both.base_runs.get_or_insert(input.runs.len());
+            both.runs.extend(input.runs);
+            both.warnings.extend(input.warnings.into_iter().map(|it| Warning::OnSide { side, warning: Box::new(it) }));
+        }
+        Ok(both)
     }
 
     /// Returns what was wrong with the file as a whole.

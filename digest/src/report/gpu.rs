@@ -1,7 +1,7 @@
 //! The tables of GPU work and of pipelines, for one run and for two builds.
 
 use frametrace_format::PairedBy;
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::page::{Page, UNKNOWN, amount, bare, figure, shortened};
 use super::verdict::{interval, signed};
@@ -53,26 +53,38 @@ pub(super) fn pipelines_fact(pipelines: &PipelineDigest) -> String {
     format!("{all}; during the frames {in_frames}{refused}. {cache}")
 }
 
+/// The code of each name that stands for different code in one table, and otherwise nothing.
+fn telling_codes<'a>(rows: impl Iterator<Item = (&'a String, &'a String)> + Clone) -> impl Iterator<Item = String> {
+    let mut codes = IndexMap::<_, IndexSet<_>>::new();
+    rows.clone().for_each(|(name, code)| _ = codes.entry(shortened(name)).or_default().insert(code));
+    rows.map(move |(name, code)| if codes[&shortened(name)].len() > 1 { shortened(code) } else { String::new() })
+}
+
 pub(super) fn add_stalls(page: &mut Page, digest: &Digest) {
     let stalls = digest.pipelines.as_ref().and_then(|pipelines| pipelines.stalls.as_ref());
     let Some(stalls) = stalls.filter(|stalls| !stalls.longest.is_empty()) else { return };
-    let row = |stall: &Stall| {
+    let row = |(stall, code): (&Stall, String)| {
         let others = if stall.pipelines > 1 { format!(" and {} more", stall.pipelines - 1) } else { String::new() };
         let name = format!("{}{others} on {}", shortened(&stall.name), shortened(&stall.thread));
-        vec![stall.present.to_string(), figure(stall.stalled_ms), figure(stall.ms), stall.words.to_string(), name]
+        vec![stall.present.to_string(), figure(stall.stalled_ms), figure(stall.ms), stall.words.to_string(), name, code]
     };
     let headings = ["frame", "stalled", "took", "words"];
-    page.table("Compiles that stalled frames, ms", (&headings, &["pipeline"]), stalls.longest.iter().map(row));
+    let codes = telling_codes(stalls.longest.iter().map(|stall| (&stall.name, &stall.code)));
+    let rows = stalls.longest.iter().zip(codes).map(row);
+    page.table("Compiles that stalled frames, ms", (&headings, &["pipeline", "code"]), rows);
     page.note(format!("In all, frames waited {} ms for {}.", figure(stalls.stalled_ms), counted(stalls.calls, "call")));
 }
 
 pub(super) fn add_repeats(page: &mut Page, digest: &Digest) {
     let Some(repeats) = digest.pipelines.as_ref().and_then(|pipelines| pipelines.repeats.as_ref()) else { return };
-    let row = |repeat: &Repeat| {
-        vec![repeat.times.to_string(), figure(repeat.at_most_ms), repeat.words.to_string(), shortened(&repeat.name)]
+    let row = |(repeat, code): (&Repeat, String)| {
+        let Repeat { name, times, words, at_most_ms, .. } = repeat;
+        vec![times.to_string(), figure(*at_most_ms), words.to_string(), shortened(name), code]
     };
     let headings = ["times", "cost at most, ms", "words"];
-    page.table("Identical SPIR-V compiled more than once", (&headings, &["pipeline"]), repeats.largest.iter().map(row));
+    let codes = telling_codes(repeats.largest.iter().map(|repeat| (&repeat.name, &repeat.code)));
+    let rows = repeats.largest.iter().zip(codes).map(row);
+    page.table("Identical SPIR-V compiled more than once", (&headings, &["pipeline", "code"]), rows);
     if repeats.count > 0 {
         page.note(format!(
             "In all, {} cost at most {} ms. Pipelines that differ in their state may need some of that.",

@@ -100,6 +100,11 @@ fn inert(text: &str) -> String {
         if !could_be_markup(word) {
             return word.to_owned();
         }
+        // A pass's number is common, and needs no entities. No other backtick is left to pair with these.
+        let number = word.trim_end_matches([',', '.', ';', ':', ')']);
+        if number.strip_prefix('#').is_some_and(|digits| digits.bytes().all(|byte| byte.is_ascii_digit())) {
+            return format!("`{number}`{}", &word[number.len()..]);
+        }
         let spelt = word.chars().map(|character| match character {
             _ if character.is_ascii_punctuation() && !",()-/".contains(character) => {
                 format!("&#{};", u32::from(character))

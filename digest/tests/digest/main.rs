@@ -11,6 +11,7 @@ mod chrome;
 mod comparison;
 mod findings;
 mod gpu_work;
+mod guide;
 mod levels;
 mod logs;
 mod ours;

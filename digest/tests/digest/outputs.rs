@@ -72,6 +72,7 @@ fn in_markdown_a_name_changes_no_structure_and_mentions_nobody() {
         {
             match event {
                 Event::InlineHtml(tag) if ["<code>", "</code>"].contains(&&*tag) => is_code = &*tag == "<code>",
+                Event::Code(text) => shown += &text,
                 Event::Text(text) => {
                     shown += &text;
                     prose += if is_code { "" } else { &text };
@@ -89,6 +90,11 @@ fn in_markdown_a_name_changes_no_structure_and_mentions_nobody() {
         assert!(shown.contains(&format!("{} on main", trace_digest::report::printable(name))), "{shown}");
         assert!(!["@", "#", "GH-", ":tada:", "example.com"].iter().any(|markup| prose.contains(markup)), "{prose}");
     }
+}
+
+#[test]
+fn in_markdown_a_pass_number_is_plain_code() {
+    assert!(output("pass #12, #3", &["--markdown"]).contains("pass `#12`, `#3` on main"));
 }
 
 #[test]

@@ -148,7 +148,7 @@ fn names_stay_text_in_markdown_and_in_the_picture() {
         let text = text_report(&[&base, &change, Path::new("--svg"), &picture]);
         let is_text = |event: &Event<'_>| match event {
             Event::InlineHtml(tag) => ["<code>", "</code>"].contains(&&**tag),
-            other => matches!(other, Event::Text(_)),
+            other => matches!(other, Event::Text(_) | Event::Code(_)),
         };
         let events = Parser::new_ext(&text, Options::all()).filter(|event| !is_text(event));
         let picture = fs::read_to_string(picture).unwrap();
