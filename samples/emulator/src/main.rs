@@ -7,7 +7,7 @@ mod window;
 
 use std::fs::File;
 use std::io::BufWriter;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context as _, Result};
@@ -70,16 +70,23 @@ fn run(Arguments { headless, frames, scene, size, without, screenshot }: Argumen
     frametrace::set_title("SAMPLE", scene.name(), env!("CARGO_PKG_VERSION"));
     frametrace::set_resolution(size[0], size[1]);
 
-    let create = |path: PathBuf| File::create(&path).with_context(|| format!("cannot write {}", path.display()));
-    let screenshot = screenshot.map(create).transpose()?;
+    // A bad path fails before the run, and an earlier picture outlives a run that fails.
+    if let Some(path) = &screenshot {
+        File::options().append(true).create(true).open(path).with_context(|| cannot_write(path))?;
+    }
     let frames = frames.unwrap_or(if headless { 600 } else { u64::MAX });
     let pixels = driver::run(&Settings { scene, size, frames, headless, switches })?;
-    screenshot.map_or(Ok(()), |file| write_png(file, size, &pixels))
+    let Some(path) = screenshot else { return Ok(()) };
+    write_png(&path, size, &pixels.context("no frame was drawn")?).with_context(|| cannot_write(&path))
 }
 
-fn write_png(file: File, [width, height]: [u32; 2], rgba: &[u8]) -> Result<()> {
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
+}
+
+fn write_png(path: &Path, [width, height]: [u32; 2], rgba: &[u8]) -> Result<()> {
     let rgb: Vec<u8> = rgba.as_chunks().0.iter().flat_map(|&[r, g, b, _]| [r, g, b]).collect();
-    let mut encoder = png::Encoder::new(BufWriter::new(file), width, height);
+    let mut encoder = png::Encoder::new(BufWriter::new(File::create(path)?), width, height);
     encoder.set_color(png::ColorType::Rgb);
     let mut writer = encoder.write_header()?;
     writer.write_image_data(&rgb)?;

@@ -148,3 +148,13 @@ fn bad_arguments_are_named() {
         assert!(!output.status.success() && String::from_utf8_lossy(&output.stderr).contains(cause), "{output:?}");
     }
 }
+
+#[test]
+fn a_run_that_fails_keeps_the_earlier_screenshot() {
+    let folder = tempdir().unwrap();
+    let picture = folder.path().join("picture.png");
+    fs::write(&picture, "earlier").unwrap();
+    let output = Command::new(EMULATOR).arg("--screenshot").arg(&picture).env_remove("DISPLAY").output().unwrap();
+    assert!(!output.status.success());
+    assert_eq!(fs::read(picture).unwrap(), b"earlier");
+}

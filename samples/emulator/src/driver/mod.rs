@@ -45,8 +45,8 @@ pub struct Settings {
     pub switches: Switches,
 }
 
-/// Runs the game, and returns its last frame as RGBA.
-pub fn run(settings: &Settings) -> Result<Vec<u8>> {
+/// Runs the game, and returns its last frame as RGBA, unless the window was closed before the first.
+pub fn run(settings: &Settings) -> Result<Option<Vec<u8>>> {
     let window = (!settings.headless).then(|| Window::open(settings.scene.name(), settings.size)).transpose()?;
     let device = vulkan::open(window.as_ref())?;
     let guest_buffer = HostBuffer::new(&device, Memory::BYTES)?;

@@ -5,7 +5,7 @@ use std::io::{Write as _, stdout};
 use std::sync::Arc;
 use std::time::Instant;
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use frametrace::{scope, stage, wait};
 use rdna_vulkan::Device;
 
@@ -30,7 +30,7 @@ impl Presenter {
     pub fn run(&mut self, flips: Receiver<Flip>, flipped: Sender<()>) -> Result<()> {
         // The first call begins the first frame, so that the stall of the first shaders is in the trace too.
         frametrace::frame();
-        let (mut frames, mut start) = (0, Instant::now());
+        let (mut frames, mut start) = (0u64, Instant::now());
         while let Some(flip) = flips.receive(|| wait!("VideoOut.FlipWait")) {
             if self.screen.as_mut().is_some_and(|(_, window)| window.is_closed()) {
                 break;
@@ -48,7 +48,7 @@ impl Presenter {
             report(format_args!(
                 "The other {} took {:.3} ms each",
                 frames - 1,
-                milliseconds_since(start) / f64::from(frames - 1)
+                milliseconds_since(start) / (frames - 1) as f64
             ));
         }
         Ok(())
@@ -69,8 +69,8 @@ impl Presenter {
         Ok(())
     }
 
-    pub fn last_picture(&self) -> Result<Vec<u8>> {
-        self.last.as_ref().context("no frame was drawn")?.image.download()
+    pub fn last_picture(&self) -> Result<Option<Vec<u8>>> {
+        self.last.as_ref().map(|last| last.image.download()).transpose()
     }
 }
 

@@ -8,7 +8,7 @@ use ash::{ext, vk};
 use rdna_vulkan::Device;
 
 use super::memory::WholeImage;
-use super::{Call, Owned, lock_queue, owned};
+use super::{Call, Owned, owned, with_queue};
 
 const GENERAL: vk::ImageLayout = vk::ImageLayout::GENERAL;
 const ALL_STAGES: vk::PipelineStageFlags = vk::PipelineStageFlags::ALL_COMMANDS;
@@ -79,7 +79,7 @@ impl CommandPool {
         unsafe {
             buffers.iter().try_for_each(|&buffer| device.raw.end_command_buffer(buffer))?;
             let done = done.map_or(vk::Fence::null(), |fence| *fence.0);
-            device.raw.queue_submit(*lock_queue(device), &[batch], done).context("submitting")
+            with_queue(device, |queue| device.raw.queue_submit(queue, &[batch], done)).context("submitting")
         }
     }
 

@@ -14,6 +14,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
 use ash::{ext, khr, vk};
+use frametrace::{Signal, wait};
 use rdna_vulkan::{Device, Extensions};
 use winit::raw_window_handle::HasDisplayHandle as _;
 
@@ -52,12 +53,19 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// The committer and the presenter share the queue.
-fn lock_queue(device: &Device) -> MutexGuard<'_, vk::Queue> {
-    device.queue.try_lock().unwrap_or_else(|_| {
-        let _wait = frametrace::wait!("GpuMutex.wait");
-        lock(&device.queue)
-    })
+/// The committer and the presenter share the queue. A wait for it is linked to whoever held it.
+fn with_queue<T>(device: &Device, work: impl FnOnce(vk::Queue) -> T) -> T {
+    // It is raised and read under the lock, so it is always the last holder's.
+    static RELEASED: Signal = Signal::new();
+    let queue = device.queue.try_lock().unwrap_or_else(|_| {
+        let mut wait = wait!("GpuMutex.wait");
+        let queue = lock(&device.queue);
+        wait.ended_by(&RELEASED);
+        queue
+    });
+    let outcome = work(*queue);
+    RELEASED.raise();
+    outcome
 }
 
 /// A Vulkan object that is destroyed when this is dropped, which must not be while the GPU uses it.

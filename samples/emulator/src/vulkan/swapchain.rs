@@ -8,7 +8,7 @@ use rdna_vulkan::Device;
 use winit::raw_window_handle::{HasDisplayHandle as _, HasWindowHandle as _};
 
 use super::memory::WholeImage;
-use super::{CommandPool, Fence, Image, Owned, lock_queue, owned};
+use super::{CommandPool, Fence, Image, Owned, owned, with_queue};
 use crate::window::Window;
 
 const OUT_OF_DATE: vk::Result = vk::Result::ERROR_OUT_OF_DATE_KHR;
@@ -84,7 +84,7 @@ impl Swapchain {
         let info =
             vk::PresentInfoKHR::default().wait_semaphores(&ready).swapchains(&swapchains).image_indices(&indices);
         // SAFETY: the image was acquired, and the queue is locked.
-        let is_suboptimal = unsafe { self.swapchains.queue_present(*lock_queue(&self.device), &info) };
+        let is_suboptimal = unsafe { with_queue(&self.device, |queue| self.swapchains.queue_present(queue, &info)) };
         self.is_stale = is_suboptimal == Err(OUT_OF_DATE) || is_suboptimal?;
         Ok(())
     }
@@ -116,7 +116,7 @@ impl Swapchain {
                 .composite_alpha(vk::CompositeAlphaFlagsKHR::OPAQUE)
                 .present_mode(vk::PresentModeKHR::FIFO)
                 .old_swapchain(self.raw);
-            self.device.raw.queue_wait_idle(*lock_queue(&self.device))?;
+            with_queue(&self.device, |queue| self.device.raw.queue_wait_idle(queue))?;
             let new = self.swapchains.create_swapchain(&info, None).context("creating the swapchain")?;
             self.swapchains.destroy_swapchain(std::mem::replace(&mut self.raw, new), None);
             let aspect = vk::ImageAspectFlags::COLOR;
