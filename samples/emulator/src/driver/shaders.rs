@@ -8,7 +8,7 @@ use ash::vk;
 use foldhash::HashMap;
 use frametrace::scope;
 use rdna_recompiler::cache::{Cache, CachedModule, CachedPlan, HashedShader, Key, ModuleId};
-use rdna_recompiler::request::{self, Options, Shader, Specialization, Target};
+use rdna_recompiler::request::{self, Options, Shader, Specialization, Stage, Target};
 use rdna_recompiler::resources::{Dispatch, Resources};
 use rdna_vulkan::Device;
 use sample_guest::Memory;
@@ -25,6 +25,15 @@ pub struct GuestShader {
     code: HashedShader,
     code_address: u64,
     plan: CachedPlan,
+    target: Target,
+}
+
+impl GuestShader {
+    /// Follows its user data to its descriptors.
+    pub fn capture(&self, user_data: &[u32], memory: Memory<'_>) -> Result<Resources> {
+        let dispatch = Dispatch { user_data, shader_address: self.code_address, displacement: 0 };
+        self.plan.evaluate(&dispatch, &memory, &self.target).with_context(|| format!("the shader {}", self.name))
+    }
 }
 
 /// One stage of a pipeline. A module's id covers its words, and so its entry point and the specialization values that
@@ -65,20 +74,19 @@ impl<'a> Shaders<'a> {
         span.arg("name", binary.name.as_str());
         let code = HashedShader::new(binary.shader);
         let plan = self.cache.plan(&code).with_context(|| format!("the shader {}", binary.name))?;
+        let mut target = self.target.clone();
+        if self.device.is_software() && matches!(code.entry.stage, Stage::Compute(_)) {
+            // lavapipe 22.3 compiles a loop over a uniform buffer's value again at each dispatch, and leaks the code.
+            target = target.with(|device| device.uniform_buffer_alignment = 0);
+        }
         let serial = self.next_serial.fetch_add(1, Relaxed);
-        Ok(Arc::new(GuestShader { serial, name: binary.name, code, code_address: binary.code_address, plan }))
+        Ok(Arc::new(GuestShader { serial, name: binary.name, code, code_address: binary.code_address, plan, target }))
     }
 
     pub fn release(&self, shader: &GuestShader) {
         let _span = scope!("Shader.Release");
         lock(&self.pipelines)
             .retain(|(stages, _), _| stages.iter().flatten().all(|stage| stage.owner != Some(shader.serial)));
-    }
-
-    /// Follows the shader's user data to its descriptors.
-    pub fn capture(&self, shader: &GuestShader, user_data: &[u32], memory: Memory<'_>) -> Result<Resources> {
-        let dispatch = Dispatch { user_data, shader_address: shader.code_address, displacement: 0 };
-        shader.plan.evaluate(&dispatch, &memory, &self.target).with_context(|| format!("the shader {}", shader.name))
     }
 
     /// The pipeline for these shaders and resources. If there is none yet, the caller stalls while the pool makes it.
@@ -135,8 +143,8 @@ impl<'a> Shaders<'a> {
         if self.switches.uses(Optimization::KeyDigest) {
             return self.cache.known_id(key);
         }
+        let target = &Target::new(request::Device::clone(&shader.target));
         let shader = &HashedShader::new(Shader::clone(&shader.code));
-        let target = &Target::new(request::Device::clone(&self.target));
         self.cache.known_id(Key { shader, target, ..key })
     }
 
@@ -151,9 +159,9 @@ impl<'a> Shaders<'a> {
         Ok(module)
     }
 
-    fn key<'k>(&'k self, shader: &'k GuestShader, specialization: &'k Specialization) -> Key<'k> {
+    fn key<'k>(&self, shader: &'k GuestShader, specialization: &'k Specialization) -> Key<'k> {
         let keep_nan_payloads = !self.switches.uses(Optimization::PayloadDropping);
         let options = Options { keep_nan_payloads, ..Options::default() };
-        Key { shader: &shader.code, specialization, target: &self.target, options }
+        Key { shader: &shader.code, specialization, target: &shader.target, options }
     }
 }

@@ -91,8 +91,9 @@ impl<'a> Worker<'a> {
     fn draw(&self, [vertex, pixel]: [&Arc<GuestShader>; 2], items: &[DrawItem]) -> Result<Vec<Draw>> {
         let mut span = scope!("Driver.Draw");
         ensure!(self.target_format.is_some(), "the guest draws outside a pass");
-        let capture =
-            |item: &DrawItem| Ok([self.capture(vertex, &item.vertex_data)?, self.capture(pixel, &item.pixel_data)?]);
+        let capture = |item: &DrawItem| {
+            Ok([vertex.capture(&item.vertex_data, self.memory)?, pixel.capture(&item.pixel_data, self.memory)?])
+        };
         let resources: Vec<_> = items.iter().map(capture).collect::<Result<_>>()?;
         stage!(span, "capture_resources");
 
@@ -116,17 +117,13 @@ impl<'a> Worker<'a> {
 
     fn dispatch(&self, shader: &Arc<GuestShader>, user_data: &[u32], groups: [u32; 3]) -> Result<Command> {
         let mut span = scope!("Driver.Dispatch");
-        let resources = self.capture(shader, user_data)?;
+        let resources = shader.capture(user_data, self.memory)?;
         stage!(span, "capture_resources");
         let pipeline = self.shaders.pipeline([(shader, &resources)], None, &self.pool)?;
         stage!(span, "lookup_cache");
         let call = Box::new(Call::new(pipeline, &[resources])?);
         stage!(span, "materialize");
         Ok(Command::Dispatch { call, groups })
-    }
-
-    fn capture(&self, shader: &GuestShader, user_data: &[u32]) -> Result<Resources> {
-        self.shaders.capture(shader, user_data, self.memory)
     }
 
     fn shader(&self, address: u64) -> Result<&Arc<GuestShader>> {
