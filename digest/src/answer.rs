@@ -155,7 +155,38 @@ impl Answer {
         Self::comparing(&[side("base", base, builds.first())?, side("change", change, builds.last())?], options)
     }
 
-    fn warnings_mut(&mut self) -> &mut Vec<Warning> {
+    /// The comparison of two sides' runs. With one side: the digest of its last run, or the comparison of its arms.
+    pub fn of_runs(sides: &[Vec<&Run>], options: &DigestOptions) -> Result<Self, ChoiceError> {
+        match &Vec::from_iter(sides.iter().map(|runs| Vec::from_iter(runs.iter().map(|&run| (1, run)))))[..] {
+            [only] => Self::of_build(only, options),
+            [base, change] => Self::comparing(&[base.clone(), change.clone()], options),
+            _ => Err(ChoiceError::TooManyBuilds),
+        }
+    }
+
+    /// Each run's [build](RunRow::build), among these runs.
+    pub fn build_numbers(runs: &[Run]) -> Vec<usize> {
+        numbered(runs).into_iter().map(|(number, _)| number).collect()
+    }
+
+    /// The finding, if it is a comparison.
+    pub fn comparison(&self) -> Option<&Comparison> {
+        match &self.finding {
+            Finding::Digest(_) => None,
+            Finding::Comparison(comparison) => Some(comparison),
+        }
+    }
+
+    /// The finding's warnings.
+    pub fn warnings(&self) -> &[Warning] {
+        match &self.finding {
+            Finding::Digest(digest) => &digest.warnings,
+            Finding::Comparison(comparison) => &comparison.warnings,
+        }
+    }
+
+    /// The same, to add to.
+    pub fn warnings_mut(&mut self) -> &mut Vec<Warning> {
         match &mut self.finding {
             Finding::Digest(digest) => &mut digest.warnings,
             Finding::Comparison(comparison) => &mut comparison.warnings,

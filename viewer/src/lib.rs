@@ -1,1 +1,24 @@
 //! Shows two builds' traces side by side. It draws what `trace_digest` computes, and computes no statistic itself.
+//!
+//! A [`Request`] becomes a [`Document`] in the background. Each view draws that document, works out once, in a
+//! [`Task`], whatever grows with the capture, and asks the [`App`] for anything else with an [`Action`].
+
+mod action;
+mod app;
+mod changes;
+mod document;
+mod loading;
+mod overview;
+mod task;
+mod theme;
+mod timeline;
+
+pub use action::Action;
+pub use app::{App, Tab};
+pub use changes::Changes;
+pub use document::{Document, RunHandle, Side};
+pub use loading::Request;
+pub use overview::Overview;
+pub use task::{Task, pending_tasks};
+pub use theme::Palette;
+pub use timeline::Timelines;

@@ -22,7 +22,7 @@ use std::io::{self, Write};
 pub(crate) use self::leeway::Leeway;
 pub(crate) use self::lines::{Line, Lines};
 use self::page::Page;
-pub(crate) use self::page::is_about_files;
+pub use self::page::is_about_files;
 use self::recipe::Recipe;
 pub(crate) use self::runs::has_whole_runs;
 pub use self::svg::svg;

@@ -145,7 +145,7 @@ pub(super) fn bare(warning: &Warning) -> &Warning {
 }
 
 /// Whether it is about the files around the runs. A reviewer does not have those, so these stand apart from the rest.
-pub(crate) fn is_about_files(warning: &Warning) -> bool {
+pub fn is_about_files(warning: &Warning) -> bool {
     use Warning::{HitchesSetAside, InFile, TornLines};
     matches!(bare(warning), InFile { .. } | TornLines(_) | HitchesSetAside(_))
 }

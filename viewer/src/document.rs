@@ -1,0 +1,72 @@
+//! What is open: the runs of one side or two, and what the digest says of them.
+
+use std::ops::{Deref, Range};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use trace_digest::{Answer, Input, Run};
+
+/// Never changes: opening, swapping, selecting frames or showing another run makes a new one.
+#[derive(Clone)]
+pub struct Document {
+    /// Differs between any two documents.
+    pub revision: u64,
+    /// The figures of the selected frames.
+    pub answer: Arc<Answer>,
+    /// The figures of all frames.
+    pub whole_answer: Arc<Answer>,
+    /// The base and the change, or one side alone. An in-run A/B has one side, and a comparison for its answer.
+    pub sides: Vec<Side>,
+    /// The selected frames, by their index in each run.
+    pub frames: Option<Range<usize>>,
+}
+
+/// The runs of one build.
+#[derive(Clone)]
+pub struct Side {
+    /// What the user calls it.
+    pub label: String,
+    /// At least one, the oldest first.
+    pub runs: Vec<RunHandle>,
+    /// The index of the run that is shown where only one can be.
+    pub shown: usize,
+}
+
+impl Side {
+    /// The run that is shown where only one can be.
+    pub fn shown_run(&self) -> &RunHandle {
+        &self.runs[self.shown]
+    }
+}
+
+/// A whole run, which threads can share.
+#[derive(Clone)]
+pub struct RunHandle {
+    input: Arc<Input>,
+    index: usize,
+    id: u64,
+}
+
+impl RunHandle {
+    pub(crate) fn all_of(input: &Arc<Input>) -> Vec<Self> {
+        (0..input.runs.len()).map(|index| Self { input: input.clone(), index, id: unique_number() }).collect()
+    }
+
+    /// Stays the same for as long as the run is open, and is never used again.
+    pub fn id(&self) -> u64 {
+        self.id
+    }
+}
+
+impl Deref for RunHandle {
+    type Target = Run;
+
+    fn deref(&self) -> &Run {
+        &self.input.runs[self.index]
+    }
+}
+
+pub(crate) fn unique_number() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    NEXT.fetch_add(1, Relaxed)
+}

@@ -1,0 +1,14 @@
+//! The Overview tab.
+
+use std::sync::Arc;
+
+use crate::{Action, Document};
+
+/// The tab's state.
+#[derive(Default)]
+pub struct Overview {}
+
+impl Overview {
+    /// Draws the tab.
+    pub fn ui(&mut self, _ui: &mut egui::Ui, _document: &Arc<Document>, _actions: &mut Vec<Action>) {}
+}

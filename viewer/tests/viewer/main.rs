@@ -1,0 +1,6 @@
+//! Drives the viewer as a user does.
+
+mod changes;
+mod overview;
+mod support;
+mod timeline;
