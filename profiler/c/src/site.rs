@@ -42,13 +42,15 @@ pub(crate) unsafe fn sites(site: *mut frametrace_site) -> Option<&'static Sites>
 #[cold]
 unsafe fn register(site: *mut frametrace_site) -> Option<&'static Sites> {
     thread_local!(static IS_REGISTERING: Cell<bool> = const { Cell::new(false) });
-    if IS_REGISTERING.replace(true) {
-        return None;
-    }
-    // SAFETY: passed on.
-    let sites = unsafe { create(site) };
-    IS_REGISTERING.set(false);
-    sites
+    frametrace::gpu::keeping_last_error(|| {
+        if IS_REGISTERING.replace(true) {
+            return None;
+        }
+        // SAFETY: passed on.
+        let sites = unsafe { create(site) };
+        IS_REGISTERING.set(false);
+        sites
+    })
 }
 
 unsafe fn create(site: *mut frametrace_site) -> Option<&'static Sites> {

@@ -22,6 +22,10 @@ pub unsafe extern "system" fn vkNegotiateLoaderLayerInterfaceVersion(negotiation
     let Some(negotiation) = unsafe { negotiation.as_mut() }.filter(|it| it.version >= INTERFACE_VERSION) else {
         return FAILED;
     };
+    // Windows has no linker flag for this.
+    if cfg!(windows) {
+        frametrace::gpu::keep_loaded(get_instance_proc_addr as _);
+    }
     frametrace::gpu::act_as_layer();
     crate::roll::sign();
     negotiation.version = INTERFACE_VERSION;

@@ -8,7 +8,9 @@ pub use frametrace_format::{Feedback, Hash64, Outcome, Pipeline, PipelineKind, R
 use crate::owner::{self, Mode};
 use crate::run::state;
 pub use crate::settings::{Depth, VulkanSettings};
-pub use crate::sys::{monotonic_ns, spawn_in_background};
+#[doc(hidden)]
+pub use crate::sys::{at_exit, has_killed_other_threads, keep_loaded, keeping_last_error, module_path};
+pub use crate::sys::{monotonic_ns, monotonic_ns_from_ticks, spawn_in_background};
 use crate::table::{self, Fact, Table, Text};
 pub use crate::table::{Range, WindowDistance};
 

@@ -87,10 +87,12 @@ pub fn from_outside(work: impl FnOnce()) {
 /// Runs `work`, which may lock or allocate, unless this thread is inside such work already. That happens when the
 /// program's allocator is instrumented.
 pub fn unless_reentered<T>(work: impl FnOnce() -> T) -> Option<T> {
-    if IS_INSIDE.replace(true) {
-        return None;
-    }
-    let result = work();
-    IS_INSIDE.set(false);
-    Some(result)
+    sys::keeping_last_error(|| {
+        if IS_INSIDE.replace(true) {
+            return None;
+        }
+        let result = work();
+        IS_INSIDE.set(false);
+        Some(result)
+    })
 }

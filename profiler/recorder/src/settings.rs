@@ -136,8 +136,14 @@ impl Settings {
 
     /// Whether `FRAMETRACE_PROCESS` lets a program record that goes by any of these names or paths.
     pub fn admits_process(&self, names: impl IntoIterator<Item = OsString>) -> bool {
+        let program = |name: &str| match cfg!(windows) {
+            true => name.to_lowercase().trim_end_matches(".exe").to_owned(),
+            false => name.to_owned(),
+        };
         // Under Wine a program's path has backslashes.
-        let is_named = |path: OsString, name| path.to_string_lossy().rsplit(['/', '\\']).next() == Some(name);
+        let is_named = |path: OsString, name| {
+            path.to_string_lossy().rsplit(['/', '\\']).next().is_some_and(|file| program(file) == program(name))
+        };
         self.process.as_deref().is_none_or(|name| names.into_iter().any(|path| is_named(path, name)))
     }
 
@@ -162,7 +168,9 @@ impl Variables<'_> {
 
     /// An empty one is set.
     fn anyps5(&self, name: &str) -> Option<Variable> {
-        self.0(name).map(|value| Variable { name: name.into(), value })
+        // `set FRAMETRACE=1 && game` makes the space part of the value.
+        let trimmed = |value: &OsString| value.to_str().filter(|_| cfg!(windows)).map(|text| text.trim_end().into());
+        self.0(name).map(|value| Variable { name: name.into(), value: trimmed(&value).unwrap_or(value) })
     }
 
     fn either(&self, suffix: &str) -> Option<Variable> {

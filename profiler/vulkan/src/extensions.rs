@@ -27,7 +27,7 @@ pub struct Hardware {
     pub families: Vec<vk::QueueFamilyProperties>,
     /// On a software driver, a bit for each type of memory that the host can map and need not invalidate.
     pub coherent_memory_types: u32,
-    /// The extension that pairs the GPU's clock with `CLOCK_MONOTONIC`, and its function.
+    /// The extension that pairs the GPU's clock with [`HOST_DOMAIN`], and its function.
     calibration: Option<(&'static CStr, &'static CStr)>,
     has_host_reset: bool,
     has_timelines: bool,
@@ -138,6 +138,10 @@ impl Hardware {
     }
 }
 
+/// The clock that `frametrace::gpu::monotonic_ns` reads.
+pub const HOST_DOMAIN: vk::TimeDomainKHR =
+    if cfg!(windows) { vk::TimeDomainKHR::QUERY_PERFORMANCE_COUNTER } else { vk::TimeDomainKHR::CLOCK_MONOTONIC };
+
 unsafe fn has_our_domains(
     list: vk::PFN_vkGetPhysicalDeviceCalibrateableTimeDomainsKHR,
     physical: vk::PhysicalDevice,
@@ -147,7 +151,7 @@ unsafe fn has_our_domains(
     // SAFETY: there is room for `count` domains.
     let result = unsafe { list(physical, &mut count, domains.as_mut_ptr()) };
     let listed = |wanted| domains.iter().take(count as usize).any(|&domain| domain == wanted);
-    result.as_raw() >= 0 && listed(vk::TimeDomainKHR::DEVICE) && listed(vk::TimeDomainKHR::CLOCK_MONOTONIC)
+    result.as_raw() >= 0 && listed(vk::TimeDomainKHR::DEVICE) && listed(HOST_DOMAIN)
 }
 
 /// Defines a function that gives the chain with a feature of Vulkan 1.2 on. Only one structure in a chain may carry it.

@@ -32,6 +32,12 @@ pub fn is_recording() -> bool {
     !has_panicked() && frametrace::is_armed()
 }
 
+/// Whether the threads that `process` started are gone, perhaps with locks held: in a forked child, and in a DLL's
+/// destructors as a Windows process ends.
+pub fn has_lost_threads_of(process: u32) -> bool {
+    process != std::process::id() || frametrace::gpu::has_killed_other_threads()
+}
+
 pub fn is_window_far() -> bool {
     frametrace::gpu::window_distance() == frametrace::gpu::WindowDistance::Far
 }

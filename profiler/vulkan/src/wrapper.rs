@@ -4,12 +4,13 @@
 //! we allocate. What differs is that we see the calls without an instance, and handles that were created past us.
 
 use std::cell::Cell;
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::{CStr, c_char};
 use std::mem::transmute;
 use std::ptr::fn_addr_eq;
 use std::sync::OnceLock;
 
 use ash::vk;
+use frametrace::gpu::keep_loaded;
 
 use crate::device::{Device, DeviceLink};
 use crate::dispatch::Key;
@@ -62,20 +63,6 @@ pub unsafe fn wrap(next: vk::PFN_vkGetInstanceProcAddr) -> vk::PFN_vkGetInstance
     frametrace::note("Too many different functions were wrapped, so GPU time and counts may leave out some devices.");
     next
 }
-
-#[cfg(target_os = "linux")]
-fn keep_loaded(function: *const c_void) {
-    let mut module = std::mem::MaybeUninit::<libc::Dl_info>::uninit();
-    // SAFETY: a successful look-up fills in `module`, and opening a loaded library runs none of its code.
-    unsafe {
-        if libc::dladdr(function, module.as_mut_ptr()) != 0 {
-            libc::dlopen(module.assume_init().dli_fname, libc::RTLD_LAZY | libc::RTLD_NOLOAD | libc::RTLD_NODELETE);
-        }
-    }
-}
-
-#[cfg(not(target_os = "linux"))]
-fn keep_loaded(_: *const c_void) {}
 
 unsafe extern "system" fn instance_proc_addr<const SLOT: usize>(
     handle: vk::Instance,

@@ -68,12 +68,15 @@ impl DumpWriter {
 
     fn write_module(&self, module: &Module) -> io::Result<()> {
         let (path, code) = (module_path(&self.folder, module.hash), module.code.as_deref().unwrap_or_default());
-        if path.metadata().is_ok_and(|there| there.len() == code.len() as u64) {
+        let is_there = || path.metadata().is_ok_and(|there| there.len() == code.len() as u64);
+        if is_there() {
             return Ok(());
         }
         let partial = self.path.with_extension("partial");
-        fs::write(&partial, code).and_then(|()| fs::rename(&partial, path)).inspect_err(|_| {
+        fs::write(&partial, code).and_then(|()| fs::rename(&partial, &path)).or_else(|error| {
             let _ = fs::remove_file(&partial);
+            // Another process may have saved it meanwhile, and Windows does not replace a file that is in use.
+            if is_there() { Ok(()) } else { Err(error) }
         })
     }
 }

@@ -3,7 +3,6 @@
 //! Every reading is turned into nanoseconds at once, by a factor that never changes, so that lengths add up exactly.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::time::Duration;
 
 use crate::sys;
 
@@ -12,9 +11,6 @@ const STEP_NS: u64 = 10;
 
 /// Steps per tick, times 2^64; 0 selects the system clock.
 static SCALE: AtomicU64 = AtomicU64::new(0);
-
-/// A pair of readings is good to some 20 ns, so this gives the rate to 10 parts in a million.
-const CALIBRATION: Duration = Duration::from_millis(4);
 
 #[inline(always)]
 pub fn now_ns() -> u64 {
@@ -39,7 +35,7 @@ pub fn prefer_cycle_counter() {
         return;
     }
     let (first_ticks, first_ns) = paired_reading();
-    std::thread::sleep(CALIBRATION);
+    std::thread::sleep(sys::CALIBRATION);
     let (last_ticks, last_ns) = paired_reading();
     let scale = ((u128::from(last_ns - first_ns) << 64) / u128::from(STEP_NS))
         .checked_div(last_ticks.saturating_sub(first_ticks).into());

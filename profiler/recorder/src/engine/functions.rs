@@ -49,7 +49,7 @@ pub static TABLE: Table = Table {
 };
 
 extern "C" fn is_armed() -> bool {
-    owner::table().is_some() && !Mode::Off.is_current()
+    owner::table().is_some() && !Mode::Off.is_current() && !crate::sys::has_killed_other_threads()
 }
 
 extern "C" fn now_ns() -> u64 {

@@ -14,6 +14,7 @@ mod slot;
 mod thread;
 
 use std::error::Error;
+use std::ptr::NonNull;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Mutex, OnceLock};
@@ -60,19 +61,32 @@ pub fn act_as_layer() {
 
 /// Starts the recorder if the environment asks for it, and says whether it did.
 pub fn start() -> bool {
+    let mut is_first = false;
     let engine = ENGINE.get_or_init(|| {
+        is_first = true;
         Engine::start().unwrap_or_else(|error| {
             sys::report(format_args!("{error}; nothing is recorded"));
             None
         })
     });
+    // This may need the loader's lock, whose holder may be waiting for `ENGINE`.
+    if is_first && engine.is_some() {
+        sys::at_exit(finish);
+    }
     if engine.is_some() { Mode::Waiting } else { Mode::Off }.enter_from(Mode::Unstarted);
     engine.is_some()
 }
 
 #[inline]
 fn running() -> Option<&'static Engine> {
-    ENGINE.get()?.as_ref().filter(|_| !Mode::Off.is_current())
+    ENGINE.get()?.as_ref().filter(|_| !Mode::Off.is_current() && !sys::has_killed_other_threads())
+}
+
+/// Closes the lanes of threads that have ended, on a system where they cannot do that themselves.
+pub fn close_ended_lanes() {
+    if let Some(Some(engine)) = ENGINE.get() {
+        engine.thread_exit.poll();
+    }
 }
 
 /// Whether a span of this length is sure to be folded.
@@ -81,8 +95,9 @@ pub fn is_short(duration_ns: u64) -> bool {
     running().is_none_or(|engine| duration_ns < engine.settings.fold_below_ns)
 }
 
-fn is_forked() -> bool {
-    IS_FORKED.load(Relaxed)
+/// Whether the other threads are gone without having given up their locks.
+fn is_orphaned() -> bool {
+    IS_FORKED.load(Relaxed) || sys::has_killed_other_threads()
 }
 
 fn next_track() -> u32 {
@@ -119,7 +134,6 @@ impl Engine {
         });
         let writer_thread = writer_thread.map_err(|error| format!("cannot start the writer thread: {error}"))?;
         sys::after_fork_in_child(stop_in_child);
-        sys::at_exit_or_unload(finish);
         Ok(Some(Self {
             settings,
             writer: sender,
@@ -137,11 +151,13 @@ impl Engine {
     }
 
     #[cold]
-    fn open_lane(&self) -> Box<Lane> {
+    fn open_lane(&self) -> NonNull<Lane> {
         let track = next_track();
         let name = sys::thread_name().unwrap_or_else(|| format!("thread {track}"));
-        self.thread_exit.watch_this_thread();
-        Box::new(Lane::open(track, name, &self.settings, self.writer.clone()))
+        let lane = NonNull::from(Box::leak(Box::new(Lane::open(track, name, &self.settings, self.writer.clone()))));
+        // SAFETY: `close_lane` takes a leaked lane, and only this thread uses it.
+        unsafe { self.thread_exit.watch_this_thread(lane.as_ptr().cast()) };
+        lane
     }
 }
 
@@ -152,7 +168,7 @@ extern "C" fn stop_in_child() {
 }
 
 extern "C" fn finish() {
-    let Some(engine) = ENGINE.get().and_then(Option::as_ref).filter(|_| !is_forked()) else { return };
+    let Some(engine) = ENGINE.get().and_then(Option::as_ref).filter(|_| !is_orphaned()) else { return };
     engine.stop_writer(Ending::Exit);
     if let Ok(writer_end) = engine.writer_end.try_lock() {
         let _ = writer_end.recv_timeout(EXIT_TIMEOUT);

@@ -9,7 +9,7 @@ use crate::table::Publisher;
 static PUBLISHERS: Mutex<BTreeMap<usize, Publisher>> = Mutex::new(BTreeMap::new());
 
 pub fn set(module: usize, publisher: Option<Publisher>) {
-    if super::is_forked() {
+    if super::is_orphaned() {
         return;
     }
     let mut publishers = PUBLISHERS.lock().unwrap_or_else(PoisonError::into_inner);

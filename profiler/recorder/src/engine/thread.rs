@@ -7,6 +7,7 @@ use std::ptr;
 use super::lane::{Ended, Lane};
 use super::{FRAMES, clock, running};
 use crate::owner::unless_reentered;
+use crate::sys::keeping_last_error;
 use crate::table::{Moment, NameId};
 
 struct ThreadState {
@@ -21,13 +22,13 @@ thread_local! {
 
 #[inline(always)]
 pub fn moment() -> Moment {
-    Moment { ended_ns: THREAD.with(|thread| thread.ended_ns.get()), at_ns: clock::now_ns() }
+    Moment { ended_ns: keeping_last_error(|| THREAD.with(|thread| thread.ended_ns.get())), at_ns: clock::now_ns() }
 }
 
 #[inline(always)]
 pub fn end_span(name: NameId, start: Moment, end_ns: u64, has_details: bool) -> Moment {
-    // SAFETY: the state has no destructor, so it lives as long as the thread.
-    let thread = unsafe { &*THREAD.with(ptr::from_ref) };
+    // SAFETY: the state goes only as the thread ends, which is not within this call.
+    let thread = unsafe { &*keeping_last_error(|| THREAD.with(ptr::from_ref)) };
     let span = Ended::new(start, end_ns, &thread.ended_ns);
     // SAFETY: the lane is this thread's, and is not in the cell while it is borrowed mutably.
     let lane = unsafe { thread.lane.get().as_ref() };
@@ -51,7 +52,7 @@ pub fn with_lane<T>(work: impl FnOnce(&mut Lane) -> T) -> Option<T> {
     unless_reentered(|| {
         THREAD.with(|thread| {
             let lane = ptr::NonNull::new(thread.lane.replace(ptr::null_mut()));
-            let mut lane = lane.unwrap_or_else(|| Box::leak(engine.open_lane()).into());
+            let mut lane = lane.unwrap_or_else(|| engine.open_lane());
             // SAFETY: out of the cell, nothing else can reach the lane.
             let result = work(unsafe { lane.as_mut() });
             thread.lane.set(lane.as_ptr());
@@ -61,10 +62,14 @@ pub fn with_lane<T>(work: impl FnOnce(&mut Lane) -> T) -> Option<T> {
 }
 
 /// Dropping the lane tells the writer to collect what is left and free the buffer.
-pub extern "C" fn close_lane(_: *mut c_void) {
-    let lane = THREAD.with(|thread| thread.lane.replace(ptr::null_mut()));
-    if !lane.is_null() {
-        // SAFETY: it was leaked by `with_lane`, and is out of the cell.
-        unless_reentered(|| drop(unsafe { Box::from_raw(lane) }));
-    }
+///
+/// # Safety
+/// The lane was leaked for this thread, which is ending, or for one that has ended.
+pub unsafe extern "C" fn close_lane(lane: *mut c_void) {
+    let lane = lane.cast::<Lane>();
+    THREAD.with(|thread| thread.lane.update(|own| if own == lane { ptr::null_mut() } else { own }));
+    // SAFETY: the caller's promise, and it is in no cell.
+    let mut lane = Some(unsafe { Box::from_raw(lane) });
+    // The writer is inside already, and drops it on returning.
+    unless_reentered(|| drop(lane.take()));
 }

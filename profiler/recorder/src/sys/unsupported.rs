@@ -5,25 +5,30 @@ use std::ffi::c_void;
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Write as _};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::thread::JoinHandle;
+use std::time::Duration;
 
 use frametrace_format::Identity;
 
 use crate::table::Table;
 
+pub const CALIBRATION: Duration = Duration::ZERO;
+
 fn unsupported<T>() -> io::Result<T> {
-    Err(io::Error::new(io::ErrorKind::Unsupported, "recording works on Linux only"))
+    Err(io::Error::new(io::ErrorKind::Unsupported, "recording works on Linux and Windows only"))
 }
 
 pub struct ThreadExit;
 
 impl ThreadExit {
-    pub fn new(_: extern "C" fn(*mut c_void)) -> io::Result<Self> {
+    pub fn new(_: unsafe extern "C" fn(*mut c_void)) -> io::Result<Self> {
         unsupported()
     }
 
-    pub fn watch_this_thread(&self) {}
+    pub unsafe fn watch_this_thread(&self, _: *mut c_void) {}
+
+    pub fn poll(&self) {}
 }
 
 pub struct Recorder {
@@ -89,3 +94,37 @@ pub fn describe_machine(_: &mut Identity) {}
 pub fn at_exit_or_unload(_: extern "C" fn()) {}
 
 pub fn after_fork_in_child(_: extern "C" fn()) {}
+
+/// Does nothing, since nothing is recorded on this system.
+pub fn at_exit(_: extern "C" fn()) {}
+
+/// Does nothing, since nothing is recorded on this system.
+pub fn keep_loaded(_: *const c_void) {}
+
+/// Never known on this system.
+pub fn module_path(_: *const c_void) -> Option<PathBuf> {
+    None
+}
+
+/// Never, since no thread is started on this system.
+pub fn has_killed_other_threads() -> bool {
+    false
+}
+
+/// Always 0, since nothing is recorded on this system.
+pub fn monotonic_ns_from_ticks(_: u64) -> u64 {
+    0
+}
+
+/// Runs `work`.
+pub fn keeping_last_error<T>(work: impl FnOnce() -> T) -> T {
+    work()
+}
+
+pub fn while_locked<T>(_: &File, work: impl FnOnce() -> T) -> T {
+    work()
+}
+
+pub fn replace_file(_: &Path, _: &Path) -> io::Result<()> {
+    unsupported()
+}

@@ -17,7 +17,7 @@ thread_local!(static ENTERED: RefCell<Vec<Entered>> = const { RefCell::new(Vec::
 
 #[inline]
 fn with_entered<T>(work: impl FnOnce(&mut Vec<Entered>) -> Option<T>) -> Option<T> {
-    ENTERED.try_with(|entered| work(&mut *entered.try_borrow_mut().ok()?)).ok()?
+    crate::sys::keeping_last_error(|| ENTERED.try_with(|entered| work(&mut *entered.try_borrow_mut().ok()?)).ok()?)
 }
 
 #[inline]

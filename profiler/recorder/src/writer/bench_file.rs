@@ -1,7 +1,7 @@
 //! AnyPS5's bench file, `aps5-bench/1`: every frame time of the latest intervals.
 
 use std::collections::VecDeque;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufWriter};
 use std::path::PathBuf;
 
@@ -75,6 +75,6 @@ impl BenchFile {
         let mut text = BufWriter::new(GzEncoder::new(File::create(&temporary)?, Compression::fast()));
         serde_json::to_writer(&mut text, &content)?;
         text.into_inner()?.finish()?;
-        fs::rename(temporary, path)
+        crate::sys::replace_file(&temporary, path)
     }
 }

@@ -55,6 +55,7 @@ pub fn run(
     let mut flushed_at = Instant::now();
     while !collector.is_ending() && !collector.schedule.is_finished() {
         std::thread::park_timeout(POLL);
+        crate::engine::close_ended_lanes();
         let flushes = flushed_at.elapsed() >= FLUSH_PERIOD;
         if flushes {
             flushed_at = Instant::now();

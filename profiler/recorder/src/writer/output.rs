@@ -28,6 +28,7 @@ pub fn recorded_env() -> BTreeMap<String, String> {
     let is_path =
         |name: &str, value: &str| name.ends_with("_DIR") || name.ends_with("_FILE") || value.contains(['/', '\\']);
     let variables = std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value)));
+    let variables = variables.map(|(name, value)| (if cfg!(windows) { name.to_uppercase() } else { name }, value));
     let masked = variables.filter(|(name, _)| is_shown(name)).map(|(name, value)| {
         let value = value.to_string_lossy();
         let value = if is_path(&name, &value) { "<path>".into() } else { value.into_owned() };
@@ -187,20 +188,19 @@ pub fn check_ceiling(written_bytes: u64, ceiling_bytes: u64) -> io::Result<()> {
 
 /// Appends a whole line or nothing, whoever else is appending.
 fn append_whole_line(path: &Path, line: &str) -> io::Result<()> {
-    let mut file = OpenOptions::new().read(true).append(true).create(true).open(path)?;
-    // Where there are no locks, a single appending write still keeps lines apart.
-    let _ = file.lock();
-    let length = file.seek(SeekFrom::End(0))?;
-    let mut last = [b'\n'];
-    if length > 0 {
-        file.seek(SeekFrom::End(-1))?;
-        file.read_exact(&mut last)?;
-    }
-    let line = if last == [b'\n'] { format!("{line}\n") } else { format!("\n{line}\n") };
-    let result = file.write_all(line.as_bytes()).inspect_err(|_| drop(file.set_len(length)));
-    // Closing would not do, if a child has been forked meanwhile.
-    let _ = file.unlock();
-    result
+    let mut file = &OpenOptions::new().read(true).append(true).create(true).open(path)?;
+    sys::while_locked(file, || {
+        let length = file.seek(SeekFrom::End(0))?;
+        let mut last = [b'\n'];
+        if length > 0 {
+            file.seek(SeekFrom::End(-1))?;
+            file.read_exact(&mut last)?;
+        }
+        let line = if last == [b'\n'] { format!("{line}\n") } else { format!("\n{line}\n") };
+        // On Windows a handle that appends cannot shorten its file.
+        let take_back = || OpenOptions::new().write(true).open(path)?.set_len(length);
+        file.write_all(line.as_bytes()).inspect_err(|_| drop(take_back()))
+    })
 }
 
 /// Twelve hex digits, like a short commit.

@@ -1,9 +1,10 @@
 //! Moves GPU timestamps to the recorder's clock.
 
 use ash::vk;
-use frametrace::gpu::monotonic_ns;
+use frametrace::gpu::{monotonic_ns, monotonic_ns_from_ticks};
 
 use super::Gpu;
+use crate::extensions::HOST_DOMAIN;
 
 /// Clocks drift apart by some 20 ppm, which over this time is less than a calibration's own error of about 3 us.
 const RECALIBRATE_AFTER_NS: u64 = 100_000_000;
@@ -30,16 +31,16 @@ impl Calibration {
         }
     }
 
-    /// The driver pairs its clock with `CLOCK_MONOTONIC`, and we pair that with the recorder's.
+    /// The driver pairs its clock with the system's, and we pair that with the recorder's.
     fn measure(gpu: &Gpu) -> Option<(Self, u64)> {
-        let domains = [vk::TimeDomainKHR::DEVICE, vk::TimeDomainKHR::CLOCK_MONOTONIC]
+        let domains = [vk::TimeDomainKHR::DEVICE, HOST_DOMAIN]
             .map(|domain| vk::CalibratedTimestampInfoKHR::default().time_domain(domain));
         let (mut stamps, mut deviation_ns) = ([0; 2], 0);
         // SAFETY: the device offers both domains, and there is room for both stamps.
         unsafe { gpu.calibrate?(gpu.api.handle(), 2, domains.as_ptr(), stamps.as_mut_ptr(), &mut deviation_ns) }
             .result()
             .ok()?;
-        let [ticks, paired_ns] = stamps;
+        let (ticks, paired_ns) = (stamps[0], monotonic_ns_from_ticks(stamps[1]));
 
         let (before_ns, monotonic_ns, after_ns) = (frametrace::now_ns(), monotonic_ns(), frametrace::now_ns());
         let host_ns = before_ns.midpoint(after_ns).checked_add_signed(paired_ns.wrapping_sub(monotonic_ns) as i64)?;

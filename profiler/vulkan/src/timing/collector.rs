@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
-use std::thread::{self, JoinHandle, Thread};
+use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
 use crate::guard::{lock, while_recording};
@@ -18,47 +18,47 @@ static COLLECTING: AtomicU32 = AtomicU32::new(0);
 /// The process that `COLLECTING` counts the threads of. A forked child inherits the count but not the threads.
 static PROCESS: AtomicU32 = AtomicU32::new(0);
 
+/// Locked while it runs, and gone once the collector is stopped.
+type Job = Mutex<Option<Box<dyn Fn() + Send>>>;
+
 pub struct Collector {
     thread: Thread,
-    handle: Mutex<Option<JoinHandle<()>>>,
-    should_stop: Arc<AtomicBool>,
+    job: Arc<Job>,
 }
 
 impl Collector {
     /// Calls `collect` regularly until recording ends, the process exits or [`Self::stop`] is called.
     pub fn start(collect: impl Fn() + Send + 'static) -> Option<Self> {
-        let should_stop = Arc::new(AtomicBool::new(false));
-        let is_stopped = Arc::clone(&should_stop);
+        let job: Arc<Job> = Arc::new(Mutex::new(Some(Box::new(collect))));
+        let shared = Arc::clone(&job);
         let run = move || {
             let mut goes_on = true;
             while goes_on {
                 thread::park_timeout(PERIOD);
                 COLLECTING.fetch_add(1, Ordering::SeqCst);
-                goes_on = !IS_EXITING.load(Ordering::SeqCst)
-                    && !is_stopped.load(Ordering::SeqCst)
-                    && while_recording(&collect).is_some();
+                goes_on =
+                    !IS_EXITING.load(Ordering::SeqCst) && lock(&shared).as_ref().and_then(while_recording).is_some();
                 COLLECTING.fetch_sub(1, Ordering::SeqCst);
             }
         };
         PROCESS.store(std::process::id(), Ordering::SeqCst);
-        // SAFETY: the library is never unloaded. Handlers run newest first, and this is newer than the driver's.
-        unsafe { libc::atexit(leave_the_driver) };
+        // Handlers run newest first, and this is newer than the driver's.
+        frametrace::gpu::at_exit(leave_the_driver);
         let handle = frametrace::gpu::spawn_in_background("frametrace-gpu", run)
             .inspect_err(|_| frametrace::note("No thread could be started to collect GPU timestamps."))
             .ok()?;
-        Some(Self { thread: handle.thread().clone(), handle: Mutex::new(Some(handle)), should_stop })
+        Some(Self { thread: handle.thread().clone(), job })
     }
 
     pub fn hurry(&self) {
         self.thread.unpark();
     }
 
+    /// Waits for a collection under way, but not for the thread. On Windows that needs the loader's lock to end, which
+    /// a DLL holds that destroys its device as it is unloaded.
     pub fn stop(&self) {
-        self.should_stop.store(true, Ordering::SeqCst);
+        lock(&self.job).take();
         self.hurry();
-        if let Some(handle) = lock(&self.handle).take() {
-            let _ = handle.join();
-        }
     }
 }
 

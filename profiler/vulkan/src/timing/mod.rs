@@ -178,7 +178,7 @@ impl Timing {
     /// The program is destroying the device, and so has no call on it in progress.
     pub unsafe fn destroy(&self) {
         // A forked child has neither the collector nor any right to the parent's objects.
-        if self.process != std::process::id() {
+        if crate::guard::has_lost_threads_of(self.process) {
             return;
         }
         if let Some(Some(collector)) = self.collector.get() {

@@ -1,8 +1,12 @@
 //! The clock, the machine and the process's memory. `/proc/self` goes blank if the main thread ends first.
 
+use std::time::Duration;
 use std::{fs, io};
 
 use frametrace_format::Identity;
+
+/// A pair of readings is good to some 20 ns, so this gives the cycle counter's rate to 10 parts in a million.
+pub const CALIBRATION: Duration = Duration::from_millis(4);
 
 /// `CLOCK_MONOTONIC`, which Vulkan can pair with a GPU's clock.
 pub fn monotonic_ns() -> u64 {
@@ -10,6 +14,11 @@ pub fn monotonic_ns() -> u64 {
     // SAFETY: the pointer is valid.
     unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &raw mut time) };
     time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}
+
+/// Converts a raw reading of the clock behind [`monotonic_ns`].
+pub fn monotonic_ns_from_ticks(ticks: u64) -> u64 {
+    ticks
 }
 
 /// The kernel keeps time by the cycle counter only while it is steady and agrees between cores.

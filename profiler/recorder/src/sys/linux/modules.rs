@@ -1,7 +1,10 @@
 //! Each copy of this crate carries an ELF note that points at its table. Unlike a symbol, a note can be found in an
 //! executable, and survives stripping and link-time optimisation.
 
-use std::ffi::{c_char, c_int, c_void};
+use std::ffi::{CStr, OsStr, c_char, c_int, c_void};
+use std::mem::MaybeUninit;
+use std::os::unix::ffi::OsStrExt as _;
+use std::path::PathBuf;
 use std::slice;
 
 use crate::engine::TABLE;
@@ -28,6 +31,26 @@ impl Recorder {
             }
         }
     }
+}
+
+/// Keeps the module that holds this address loaded for good.
+pub fn keep_loaded(address: *const c_void) {
+    if let Some(file) = file_around(address) {
+        // SAFETY: opening a loaded library runs none of its code.
+        unsafe { libc::dlopen(file, libc::RTLD_LAZY | libc::RTLD_NOLOAD | libc::RTLD_NODELETE) };
+    }
+}
+
+/// The file of the module that holds this address.
+pub fn module_path(address: *const c_void) -> Option<PathBuf> {
+    // SAFETY: the loader's name lives as long as the module.
+    Some(OsStr::from_bytes(unsafe { CStr::from_ptr(file_around(address)?) }.to_bytes()).into())
+}
+
+fn file_around(address: *const c_void) -> Option<*const c_char> {
+    let mut module = MaybeUninit::<libc::Dl_info>::uninit();
+    // SAFETY: a successful look-up fills in `module`.
+    unsafe { (libc::dladdr(address, module.as_mut_ptr()) != 0).then(|| module.assume_init().dli_fname) }
 }
 
 /// The first copy in load order.

@@ -40,6 +40,31 @@ pub fn file_id(file: &fs::File) -> io::Result<(u64, u64)> {
     file.metadata().map(|metadata| (metadata.dev(), metadata.ino()))
 }
 
+/// Keeps other writers waiting. Where there are no locks, a single appending write still keeps lines apart.
+pub fn while_locked<T>(file: &fs::File, work: impl FnOnce() -> T) -> T {
+    let _ = file.lock();
+    let result = work();
+    // Closing would not do, if a child has been forked meanwhile.
+    let _ = file.unlock();
+    result
+}
+
+pub fn replace_file(new: &Path, old: &Path) -> io::Result<()> {
+    fs::rename(new, old)
+}
+
+/// Runs `work`. Reading a thread-local leaves `errno` alone.
+#[inline(always)]
+pub fn keeping_last_error<T>(work: impl FnOnce() -> T) -> T {
+    work()
+}
+
+/// Never: the other threads run on through the exit handlers.
+#[inline(always)]
+pub fn has_killed_other_threads() -> bool {
+    false
+}
+
 /// Whether the process would have ended but for the calling thread, as it can once `main` has called `pthread_exit`.
 pub fn is_last_thread() -> bool {
     let stat = fs::read("/proc/self/stat").unwrap_or_default();
@@ -79,6 +104,11 @@ fn shed_scheduling() {
     }
 }
 
+/// Runs a handler as the process ends, newest first. The caller's module must stay loaded.
+pub fn at_exit(handler: extern "C" fn()) {
+    at_exit_or_unload(handler);
+}
+
 pub fn at_exit_or_unload(handler: extern "C" fn()) {
     // SAFETY: in a shared library, the C runtime runs the handler before the library is unloaded.
     unsafe { libc::atexit(handler) };
@@ -107,7 +137,7 @@ pub fn thread_name() -> Option<String> {
 pub struct ThreadExit(libc::pthread_key_t);
 
 impl ThreadExit {
-    pub fn new(handler: extern "C" fn(*mut c_void)) -> io::Result<Self> {
+    pub fn new(handler: unsafe extern "C" fn(*mut c_void)) -> io::Result<Self> {
         let mut key = 0;
         // SAFETY: the recording module is never unloaded.
         match unsafe { libc::pthread_key_create(&raw mut key, Some(handler)) } {
@@ -116,8 +146,13 @@ impl ThreadExit {
         }
     }
 
-    pub fn watch_this_thread(&self) {
-        // SAFETY: the key is never deleted. The value only has to be other than null.
-        unsafe { libc::pthread_setspecific(self.0, ptr::dangling()) };
+    /// # Safety
+    /// The handler may be called with `value`, which is not null, as this thread ends.
+    pub unsafe fn watch_this_thread(&self, value: *mut c_void) {
+        // SAFETY: the key is never deleted.
+        unsafe { libc::pthread_setspecific(self.0, value) };
     }
+
+    /// Each thread runs the handler itself.
+    pub fn poll(&self) {}
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use frametrace_pipelines::{DeviceSetup, DumpWriter, Entry};
 
-use crate::guard::{contained, lock};
+use crate::guard::{contained, has_lost_threads_of, lock};
 
 /// Entries keep their SPIR-V alive. Past this many the program waits, as it has asked for every pipeline.
 const BACKLOG: usize = 1024;
@@ -28,15 +28,13 @@ fn start() -> Option<Thread> {
     let (jobs, queue) = mpsc::sync_channel::<Job>(BACKLOG);
     let work = move || queue.into_iter().for_each(|job| contained(job).unwrap_or_default());
     frametrace::gpu::spawn_in_background("frametrace dump", work).inspect_err(give_up).ok()?;
-    // SAFETY: the library is never unloaded.
-    unsafe { libc::atexit(flush) };
+    frametrace::gpu::at_exit(flush);
     Some(Thread { jobs, process: std::process::id() })
 }
 
 /// Waits until all that was sent has been written.
 pub extern "C" fn flush() {
-    // A forked child has no such thread.
-    let Some(thread) = THREAD.get().and_then(Option::as_ref).filter(|it| it.process == std::process::id()) else {
+    let Some(thread) = THREAD.get().and_then(Option::as_ref).filter(|it| !has_lost_threads_of(it.process)) else {
         return;
     };
     // A channel's waits need thread-local storage, which may be gone at exit.
