@@ -38,6 +38,7 @@ pub use capture::{
     Capture, Counter, Folded, FrameLog, Frames, GpuSettled, LogStream, Loss, NameId, Names, RangeError, Slice, Slices,
     SummaryLine, TimeRange, Track,
 };
+pub use compare::breakdown;
 pub use compare::{
     Basis, Bound, Cause, CauseFamily, CompareOptions, Comparison, Counts, GpuChange, Group, Level, Metric,
     PhaseMeasure, PipelineComparison, PipelineFigures, PipelinePair, Sample, Shift, SideRepeats, Verdict,

@@ -65,6 +65,8 @@ pub struct Capture {
     pub(crate) arms: Arms,
     /// The track that a cut fell in, if those before it are whole.
     pub(crate) cut_track: Option<usize>,
+    /// The JSON text of the trailer's histograms, which few readers need.
+    pub(crate) durations: Box<[u8]>,
     /// What only a copy of the trace needs.
     pub(crate) details: Details,
     /// What the file lacks, and what its recorder had to say.
@@ -149,8 +151,6 @@ pub(crate) struct Details {
     pub arguments: indexmap::IndexSet<Box<[u8]>, foldhash::fast::RandomState>,
     /// The track, time and JSON text of each instant, async, flow or sample event.
     pub events: Vec<(usize, i64, Box<[u8]>)>,
-    /// The trailer's histograms.
-    pub durations: serde_json::Value,
 }
 
 /// A thread or a GPU queue.

@@ -55,11 +55,24 @@ fn grouped(sides: [&[Sample]; 2]) -> IndexMap<Key<'_>, [Vec<usize>; 2]> {
     groups
 }
 
+/// Two sides that differ as wholes are what was asked for, and the difference is the first warning.
+fn is_one_each(groups: &IndexMap<Key<'_>, [Vec<usize>; 2]>) -> bool {
+    (0..2).all(|side| groups.values().filter(|indices| !indices[side].is_empty()).count() <= 1)
+}
+
+/// The indices of the runs in one of the groups that are compared.
+pub(super) fn members(sides: [&[Sample]; 2], group: usize) -> [Vec<usize>; 2] {
+    let groups = grouped(sides);
+    if is_one_each(&groups) {
+        return sides.map(|runs| (0..runs.len()).collect());
+    }
+    groups.into_values().filter(|indices| !indices.iter().any(Vec::is_empty)).nth(group).unwrap_or_default()
+}
+
 pub(super) fn compare(sides: [&[Sample]; 2], options: &CompareOptions) -> Comparison {
     let all = sides.map(Vec::from_iter);
     let groups = grouped(sides);
-    // Two sides that differ as wholes are what was asked for, and the difference is the first warning.
-    if (0..2).all(|side| groups.values().filter(|indices| !indices[side].is_empty()).count() <= 1) {
+    if is_one_each(&groups) {
         return Comparison::of_group([&all[0], &all[1]], options);
     }
     let (paired, unpaired): (Vec<_>, Vec<_>) =

@@ -1,5 +1,6 @@
 //! Whether two builds differ, by how much, and why. `docs/comparing.md` gives the method.
 
+pub mod breakdown;
 mod causes;
 mod context;
 mod groups;

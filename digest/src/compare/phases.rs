@@ -6,6 +6,7 @@ use serde::Serialize;
 use super::pipelines::Renames;
 use super::statistics::mean;
 use super::{Metric, Sides};
+use crate::{Digest, Phase};
 
 /// Which time of each phase a comparison gives: the best that every run has.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -22,7 +23,19 @@ pub enum PhaseMeasure {
 
 impl PhaseMeasure {
     pub(super) fn common_to(sides: Sides<'_>) -> Self {
-        let digests = || sides.into_iter().flatten().map(|run| &run.digest);
+        Self::of_digests(&Vec::from_iter(sides.into_iter().flatten().map(|run| &run.digest)))
+    }
+
+    pub(super) fn of(self, phase: &Phase) -> Option<f64> {
+        match self {
+            Self::SelfMsPerFrame => phase.self_ms_per_frame,
+            Self::TotalMsPerFrame => phase.total_ms_per_frame,
+            Self::SelfMs => phase.self_ms,
+        }
+    }
+
+    pub(super) fn of_digests(digests: &[&Digest]) -> Self {
+        let digests = || digests.iter();
         if digests().flat_map(|digest| &digest.phases).any(|phase| phase.self_ms.is_none()) {
             Self::TotalMsPerFrame
         } else if digests().all(|digest| digest.frames == 0) {
@@ -43,13 +56,8 @@ pub(super) fn compare(sides: Sides<'_>, measure: PhaseMeasure, renames: &Renames
             // Two of the base's pipelines may be one in the change.
             let mut sums: IndexMap<&str, f64> = IndexMap::new();
             for phase in &run.digest.phases {
-                let time = match measure {
-                    PhaseMeasure::SelfMsPerFrame => phase.self_ms_per_frame,
-                    PhaseMeasure::TotalMsPerFrame => phase.total_ms_per_frame,
-                    PhaseMeasure::SelfMs => phase.self_ms,
-                };
                 let name = renames.get(&*phase.name).map_or(&*phase.name, |new| new);
-                time.into_iter().for_each(|ms| *sums.entry(name).or_default() += ms);
+                measure.of(phase).into_iter().for_each(|ms| *sums.entry(name).or_default() += ms);
             }
             sums.into_iter().for_each(|(name, ms)| by_name.entry(name).or_default()[side].push(ms));
         }

@@ -182,18 +182,22 @@ fn renames<'a>(pairs: impl Iterator<Item = [&'a Pipeline; 2]>, change: &[Pipelin
     partners.into_iter().filter_map(|(old, new)| Some((old, new?))).collect()
 }
 
-struct Side<'a> {
-    pipelines: Cow<'a, [Pipeline]>,
+pub(super) struct Side<'a> {
+    pub pipelines: Cow<'a, [Pipeline]>,
     compile_ms: Vec<Option<f64>>,
 }
 
 impl<'a> Side<'a> {
-    fn of(runs: &[&'a Sample]) -> Option<Self> {
-        let fullest = runs.iter().min_by_key(|run| Reverse(run.pipelines.len()))?;
-        let pipelines = Some(distinct(&fullest.pipelines)).filter(|pipelines| !pipelines.is_empty())?;
+    pub fn of(runs: &[&'a Sample]) -> Option<Self> {
+        Self::of_lists(&Vec::from_iter(runs.iter().map(|run| &run.pipelines[..])))
+    }
+
+    pub fn of_lists(runs: &[&'a [Pipeline]]) -> Option<Self> {
+        let fullest = runs.iter().min_by_key(|run| Reverse(run.len()))?;
+        let pipelines = Some(distinct(fullest)).filter(|pipelines| !pipelines.is_empty())?;
         let mut times_ns = Vec::from_iter(pipelines.iter().map(|pipeline| Vec::from_iter(pipeline.own_ns())));
         for run in runs.iter().filter(|run| !std::ptr::eq(**run, *fullest)) {
-            let others = distinct(&run.pipelines);
+            let others = distinct(run);
             for (index, other, _) in pair_pipelines(&pipelines, &others).pairs {
                 let other = &others[other];
                 times_ns[index].extend(other.own_ns().filter(|_| other.stages == pipelines[index].stages));
@@ -206,7 +210,7 @@ impl<'a> Side<'a> {
         Some(Self { pipelines, compile_ms: times_ns.into_iter().map(median_ms).collect() })
     }
 
-    fn figures(&self, index: usize) -> PipelineFigures {
+    pub fn figures(&self, index: usize) -> PipelineFigures {
         let pipeline = &self.pipelines[index];
         let words = pipeline.stages.iter().all(|stage| stage.words > 0).then(|| pipeline.words());
         PipelineFigures { name: pipeline.label(), words, compile_ms: self.compile_ms[index] }

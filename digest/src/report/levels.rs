@@ -13,17 +13,22 @@ struct Scaled<'a> {
     unit: String,
 }
 
+/// The factor and the unit in which some values read best.
+pub(crate) fn scale_of(unit: &str, values: [Option<f64>; 2]) -> (f64, String) {
+    const KIB: f64 = 1024.0;
+    let size = values.into_iter().flatten().map(f64::abs).fold(0.0, f64::max);
+    match (unit, unit.strip_prefix('B')) {
+        (_, Some(per)) if size >= KIB * KIB => (1.0 / (KIB * KIB), format!("MiB{per}")),
+        (_, Some(per)) if size >= KIB => (1.0 / KIB, format!("KiB{per}")),
+        ("MiB", _) if size < 1.0 => (KIB, "KiB".to_owned()),
+        ("/frame", _) if size < 0.1 => (1e3, "/1000 frames".to_owned()),
+        (unit, _) => (1.0, unit.to_owned()),
+    }
+}
+
 impl<'a> Scaled<'a> {
     fn of(level: &'a Level) -> Self {
-        const KIB: f64 = 1024.0;
-        let size = [level.base, level.change].into_iter().flatten().map(f64::abs).fold(0.0, f64::max);
-        let (factor, unit) = match (&*level.unit, level.unit.strip_prefix('B')) {
-            (_, Some(per)) if size >= KIB * KIB => (1.0 / (KIB * KIB), format!("MiB{per}")),
-            (_, Some(per)) if size >= KIB => (1.0 / KIB, format!("KiB{per}")),
-            ("MiB", _) if size < 1.0 => (KIB, "KiB".to_owned()),
-            ("/frame", _) if size < 0.1 => (1e3, "/1000 frames".to_owned()),
-            (unit, _) => (1.0, unit.to_owned()),
-        };
+        let (factor, unit) = scale_of(&level.unit, [level.base, level.change]);
         Self { level, factor, unit }
     }
 

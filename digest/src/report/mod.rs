@@ -20,6 +20,7 @@ mod verdict;
 use std::io::{self, Write};
 
 pub(crate) use self::leeway::Leeway;
+pub(crate) use self::levels::scale_of;
 pub(crate) use self::lines::{Line, Lines};
 use self::page::Page;
 pub use self::page::is_about_files;

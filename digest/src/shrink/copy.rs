@@ -70,8 +70,9 @@ pub(super) fn write(
             }
         }
     }
-    let durations = Some(&capture.details.durations).filter(|durations| durations.is_object() && plan.coarseness <= 1);
-    let file = copier.writer.finish_with(durations.unwrap_or(&json!({})), &summary(capture))?;
+    let durations = serde_json::from_slice::<BTreeMap<String, &RawValue>>(&capture.durations).ok();
+    let durations = durations.filter(|_| plan.coarseness <= 1).unwrap_or_default();
+    let file = copier.writer.finish_with(&durations, &summary(capture))?;
     Ok(if file.len() as u64 <= limit {
         Ok(file)
     } else {

@@ -32,7 +32,7 @@ pub struct GpuChange {
 }
 
 /// Runs that split GPU time differently have only their batches in common.
-pub(super) fn is_split_alike<'a>(sides: Sides<'a>) -> bool {
+pub(in crate::compare) fn is_split_alike<'a>(sides: Sides<'a>) -> bool {
     let depth = |run: &'a Sample| {
         let setting = run.digest.identity.as_ref().and_then(|identity| identity.env.get("FRAMETRACE_GPU_DEPTH"));
         (run.digest.gpu_work.is_empty(), setting)

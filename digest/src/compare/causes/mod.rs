@@ -10,6 +10,7 @@ use serde::Serialize;
 
 pub use self::family::CauseFamily;
 pub use self::gpu::GpuChange;
+pub(super) use self::gpu::is_split_alike;
 use self::step::Step;
 use super::pipelines::Renames;
 use super::statistics::Test;

@@ -56,7 +56,7 @@ fn read_document(stream: &mut Stream, builder: &mut Builder) -> Result<(), Inter
             }
             "otherData" => builder.capture.header = header(&stream.small_value()?)?,
             "summary" => builder.capture.summary = SummaryLine::from_json(stream.small_value()?),
-            "durations" if builder.keeps_details => builder.capture.details.durations = stream.small_value()?,
+            "durations" => builder.capture.durations = stream.parse(|cursor| cursor.raw_value().map(Box::from))?,
             // The fork of AnyPS5 that writes this also writes the closing present.
             "capture" => builder.frames.last_closes = stream.small_value()?.get("declared_window_closed").is_some(),
             _ => stream.skip_value()?,
