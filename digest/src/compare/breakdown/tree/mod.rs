@@ -128,4 +128,3 @@ impl CallTree {
         (node.kind != CallKind::FoldedTime).then(|| real.map_or(own, |real| own.clamp(real.min(0.0), real.max(0.0))))
     }
 }
-
