@@ -6,6 +6,7 @@ mod counters;
 mod gpu;
 mod gpu_work;
 pub(crate) mod lines;
+mod links;
 mod pacing;
 mod phases;
 mod pipelines;
@@ -14,6 +15,7 @@ mod rank;
 pub(crate) mod roles;
 mod stacks;
 mod threads;
+mod timeline;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -25,12 +27,13 @@ use serde::Serialize;
 pub use self::bound::BoundBy;
 use self::bound::Evidence;
 use self::cause::Causes;
-pub use self::cause::{Culprit, NO_SPAN, SlowFrame};
+pub use self::cause::{CriticalPath, Culprit, Leg, NO_SPAN, SlowFrame};
 pub use self::counters::CounterTrend;
 pub(crate) use self::counters::counts_bytes;
 pub use self::gpu::Batch;
 pub use self::gpu_work::GpuWork;
 pub use self::lines::{Interval, IntervalTable, Worker};
+pub use self::links::{Link, LinkEnd, LinkKind, Links, SliceId};
 pub use self::pacing::{Bin, Rates, Spike, Stutter};
 pub use self::phases::{FrameTotals, Phase};
 pub(crate) use self::pipelines::hit_share;
@@ -40,6 +43,7 @@ pub use self::rank::{NameTime, SpanTime};
 use self::roles::Roles;
 pub use self::stacks::{StackDigest, StackShare};
 pub use self::threads::{Leader, Thread, Wait};
+pub use self::timeline::{CounterLine, Waits, telling_frame};
 use crate::{Capture, CompareOptions, LogStream, Stacks, TimeRange, Track, Warning};
 
 /// Up to this many frames, the percentile rule makes the p99 the maximum.

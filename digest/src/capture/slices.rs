@@ -107,6 +107,12 @@ impl Slices {
         Some(self.parent[index] as usize).filter(|&parent| parent > 0)
     }
 
+    /// One slice's start and end.
+    #[inline]
+    pub fn span_ns(&self, index: usize) -> Range<i64> {
+        self.start_ns[index]..self.end_ns[index]
+    }
+
     /// The time in this slice that belongs to children that were folded.
     pub fn folded_children_ns(&self, index: usize) -> u64 {
         self.folded_children_ns.get(index)

@@ -23,5 +23,6 @@ mod repeats;
 mod shrink;
 mod summaries;
 mod support;
+mod timeline;
 mod verdict_rates;
 mod verify;

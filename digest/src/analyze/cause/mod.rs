@@ -3,6 +3,7 @@
 mod handover;
 mod ledger;
 mod path;
+mod route;
 mod sweep;
 
 use std::cell::OnceCell;
@@ -19,6 +20,7 @@ pub(super) use self::ledger::Ledger;
 pub(crate) use self::ledger::{Series, Times};
 use self::path::{Account, Walk};
 pub(super) use self::path::{Place, Spent};
+pub use self::route::{CriticalPath, Leg};
 use self::sweep::Sweep;
 use super::rank::{Largest, SpanTime, Tally};
 use super::roles::{self, Role, Roles};

@@ -16,7 +16,7 @@ const MAX_HOPS: usize = 12;
 /// A pause shorter than this part of the frame is not worth following.
 const NEGLIGIBLE_PART: u64 = 500;
 /// Enough for thousands of pauses among hundreds of threads.
-const FULL_EFFORT: usize = 500_000;
+pub(super) const FULL_EFFORT: usize = 500_000;
 
 /// How some time was spent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
