@@ -95,3 +95,18 @@ lint_action() {
     cp action.yml "$project/frametrace"
     (cd "$project" && actionlint)
 }
+
+# Prints each folder of this machine that a build could name, and its stand-in. Of two that match, rustc takes the later.
+build_folders() {
+    printf '%s\n' "$PWD=frametrace" "${CARGO_HOME:-$HOME/.cargo}=cargo" "$(rustc --print sysroot)=rust" "$target_dir=target"
+}
+
+# Keeps those folders out of all that cargo builds from here on.
+hide_build_folders() {
+    local flags remaps
+    read -ra flags <<<"${RUSTFLAGS:-}"
+    mapfile -t remaps < <(build_folders)
+    flags+=("${remaps[@]/#/--remap-path-prefix=}")
+    CARGO_ENCODED_RUSTFLAGS=$(IFS=$'\x1f' && echo "${flags[*]}")
+    export CARGO_ENCODED_RUSTFLAGS
+}

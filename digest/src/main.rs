@@ -5,7 +5,8 @@ mod command;
 use std::io::{self, ErrorKind, Write as _};
 use std::process::ExitCode;
 
-use clap::Parser as _;
+use clap::{CommandFactory as _, Parser as _};
+use clap_complete::CompleteEnv;
 use trace_digest::report;
 
 use crate::command::{Arguments, Failure};
@@ -14,6 +15,7 @@ use crate::command::{Arguments, Failure};
 const BAD_INPUT: u8 = 2;
 
 fn main() -> ExitCode {
+    CompleteEnv::with_factory(Arguments::command).var("FRAMETRACE_COMPLETE").complete();
     match Arguments::parse().run() {
         Ok(status) => status,
         // Whoever reads the report, such as `head`, has seen enough.

@@ -15,6 +15,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         (env::var("DEP_FRAMETRACE_LAYER_SOURCE")?, env::var("TARGET")?, env::var("PROFILE")?);
 
     fs::create_dir_all(&root)?;
+    let patches = packaged_neighbours(Path::new(&source));
     let manifest = format!(
         r#"package = {{ name = "layer", version = "0.0.0", edition = "2024" }}
 lib = {{ path = "lib.rs", crate-type = ["cdylib"] }}
@@ -22,7 +23,8 @@ dependencies.frametrace-layer.path = {source:?}
 profile.release = {{ lto = true, codegen-units = 1, strip = "debuginfo" }}
 profile.dev = {{ debug = false, package.zlib-rs.opt-level = 3 }}
 [workspace]
-"#
+[patch.crates-io]
+{patches}"#
     );
     // Rewriting a file would make cargo build it again, and run this script again.
     for (name, text) in [("Cargo.toml", manifest.as_str()), ("lib.rs", "pub use frametrace_layer::*;\n")] {
@@ -69,4 +71,17 @@ profile.dev = {{ debug = false, package.zlib-rs.opt-level = 3 }}
         }
     }
     Ok(())
+}
+
+/// A packaged layer asks a registry for our other crates, and the outer cargo may have had them from one that the inner
+/// does not know. They are unpacked beside it.
+fn packaged_neighbours(layer: &Path) -> String {
+    let patch = |name| {
+        let folder = layer.with_file_name(format!("{name}-{}", env!("CARGO_PKG_VERSION")));
+        folder.exists().then(|| format!("{name}.path = {folder:?}\n"))
+    };
+    ["frametrace", "frametrace-format", "frametrace-pipelines", "frametrace-vulkan"]
+        .into_iter()
+        .filter_map(patch)
+        .collect()
 }

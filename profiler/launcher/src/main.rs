@@ -13,7 +13,8 @@ mod replay;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory as _, Parser, Subcommand};
+use clap_complete::CompleteEnv;
 
 /// Records the frames and GPU time of any Vulkan program.
 #[derive(Parser)]
@@ -62,6 +63,7 @@ fn answer(text: &str) -> anyhow::Result<()> {
 }
 
 fn main() -> ExitCode {
+    CompleteEnv::with_factory(Arguments::command).var("FRAMETRACE_COMPLETE").complete();
     let arguments = Arguments::parse();
     let outcome = match arguments.action {
         Some(Action::Install) => install::install().map(|()| ExitCode::SUCCESS),

@@ -40,5 +40,5 @@ pub use span::{Span, Value};
 pub use switch::Switch;
 
 #[cfg(doctest)]
-#[doc = include_str!("../../../docs/instrumenting.md")]
+#[doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]
 struct Manual;

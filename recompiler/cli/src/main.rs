@@ -13,11 +13,13 @@ use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Parser as _;
+use clap::{CommandFactory as _, Parser as _};
+use clap_complete::CompleteEnv;
 
 use arguments::{Arguments, Command};
 
 fn main() -> ExitCode {
+    CompleteEnv::with_factory(Arguments::command).var("FRAMETRACE_COMPLETE").complete();
     let arguments = Arguments::parse();
     let mut out = BufWriter::new(io::stdout().lock());
     let outcome = run(&arguments, &mut out);
