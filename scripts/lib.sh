@@ -36,6 +36,11 @@ has_package() {
         libxkbcommon-x11-0) has_library libxkbcommon-x11.so.0 ;;
         libxcursor1) has_library libXcursor.so.1 ;;
         libxi6) has_library libXi.so.6 ;;
+        libgl1) has_library libGL.so.1 ;;
+        libegl1) has_library libEGL.so.1 ;;
+        libgl1-mesa-dri) compgen -G '/usr/lib*/dri/swrast_dri.so' >/dev/null || compgen -G '/usr/lib/*/dri/swrast_dri.so' >/dev/null ;;
+        fontconfig) has_command fc-list ;;
+        fonts-noto-cjk) has_command fc-list && [ -n "$(fc-list :lang=ja)" ] ;;
         mesa-vulkan-drivers) vulkan_files 'icd.d/lvp_icd*.json' >/dev/null ;;
         vulkan-validationlayers) vulkan_files 'explicit_layer.d/VkLayer_khronos_validation.json' >/dev/null ;;
         vulkan-tools) has_command vkcube && has_command vulkaninfo ;;

@@ -34,6 +34,7 @@ pub use analyze::{
     SlowFrame, SpanTime, Spike, StackDigest, StackShare, Stall, Stalls, Stutter, Thread, Wait, Warmth, Worker,
 };
 pub use analyze::{CounterLine, CriticalPath, Leg, Link, LinkEnd, LinkKind, Links, SliceId, Waits, telling_frame};
+pub use analyze::{Distributions, Stretch, percentile_curve};
 pub use answer::{Answer, ChoiceError, Finding, RunRow};
 pub use capture::{
     Capture, Counter, Folded, FrameLog, Frames, GpuSettled, LogStream, Loss, NameId, Names, RangeError, Slice, Slices,

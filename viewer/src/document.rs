@@ -21,6 +21,20 @@ pub struct Document {
     pub frames: Option<Range<usize>>,
 }
 
+impl Document {
+    /// The program's own number for the first frame, if that is the same in the shown runs and the others count up.
+    pub(crate) fn first_frame_number(&self) -> Option<u32> {
+        let first = self.sides[0].shown_run().capture.frames.first_present;
+        let counts_up = |side: &Side| {
+            let frames = &side.shown_run().capture.frames;
+            [0, frames.count().saturating_sub(1)]
+                .iter()
+                .all(|&frame| frames.present(frame).wrapping_sub(first) == frame as u64)
+        };
+        u32::try_from(first).ok().filter(|_| self.sides.iter().all(counts_up))
+    }
+}
+
 /// The runs of one build.
 #[derive(Clone)]
 pub struct Side {

@@ -1,8 +1,9 @@
-//! Colours. The hues are Okabe and Ito's, which readers with any common colour blindness can tell apart.
+//! Colours, type and cards. The hues are Okabe and Ito's, which readers with any common colour blindness can tell apart.
 
 use std::hash::BuildHasher as _;
 
-use egui::Color32;
+use egui::{Color32, FontFamily, Stroke, Theme};
+use trace_digest::Verdict;
 
 const fn rgb(hex: u32) -> Color32 {
     let [_, red, green, blue] = hex.to_be_bytes();
@@ -79,8 +80,53 @@ impl Palette {
         self.sides[side]
     }
 
+    /// The colour that goes with a verdict's words.
+    pub fn verdict(&self, verdict: Verdict) -> Color32 {
+        match verdict {
+            Verdict::Faster => self.better,
+            Verdict::Slower | Verdict::Mixed => self.worse,
+            Verdict::Unchanged | Verdict::Inconclusive => self.neutral,
+        }
+    }
+
     /// The fill of the spans of a name, which is the same in both builds.
     pub fn span(&self, name: &str) -> Color32 {
         self.spans[foldhash::quality::FixedState::default().hash_one(name) as usize % self.spans.len()]
     }
+}
+
+/// Sets the look of both themes. Scripts that these fonts lack come from the system's, through eframe.
+pub(crate) fn install(ctx: &egui::Context) {
+    let mut fonts = egui::FontDefinitions::default();
+    // The monospaced font has the bars, arrows and shapes that the other lacks.
+    let monospaced = fonts.families[&FontFamily::Monospace][0].clone();
+    fonts.families.entry(FontFamily::Proportional).or_default().insert(1, monospaced);
+    ctx.set_fonts(fonts);
+    let light = [0xf3f5f8, 0xffffff, 0xd8dde5, 0xe6eaf0, 0x232a35, 0x000000, 0xcfe4f7, 0x9a5b00];
+    let dark = [0x14171c, 0x1d2128, 0x313742, 0x2b313b, 0xd5dae2, 0xffffff, 0x24496b, 0xf0c050];
+    for (theme, colours) in [(Theme::Light, light), (Theme::Dark, dark)] {
+        let [panel, card, line, button, text, strong, selection, warning] = colours.map(rgb);
+        ctx.style_mut_of(theme, |style| {
+            style.spacing.button_padding = egui::vec2(8.0, 3.0);
+            let visuals = &mut style.visuals;
+            (visuals.panel_fill, visuals.window_fill, visuals.window_stroke.color) = (panel, card, line);
+            (visuals.faint_bg_color, visuals.warn_fg_color) = (button.gamma_multiply(0.6), warning);
+            (visuals.selection.bg_fill, visuals.selection.stroke.color) = (selection, strong);
+            let widgets = &mut visuals.widgets;
+            (widgets.noninteractive.bg_stroke.color, widgets.noninteractive.fg_stroke.color) = (line, text);
+            (widgets.inactive.weak_bg_fill, widgets.inactive.fg_stroke.color) = (button, text);
+            widgets.active.fg_stroke.color = strong;
+        });
+    }
+}
+
+/// Draws on a raised ground that takes the whole width.
+pub(crate) fn card_ui(ui: &mut egui::Ui, contents: impl FnOnce(&mut egui::Ui)) {
+    let stroke = Stroke::new(1.0, ui.visuals().window_stroke.color);
+    let frame = egui::Frame::new().fill(ui.visuals().window_fill).stroke(stroke).corner_radius(6.0);
+    frame.inner_margin(egui::Margin::symmetric(12, 9)).show(ui, |ui| {
+        ui.set_width(ui.available_width());
+        ui.spacing_mut().item_spacing.y = 4.0;
+        contents(ui);
+    });
 }

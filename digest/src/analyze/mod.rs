@@ -3,6 +3,7 @@
 mod bound;
 mod cause;
 mod counters;
+mod curves;
 mod gpu;
 mod gpu_work;
 pub(crate) mod lines;
@@ -30,6 +31,7 @@ use self::cause::Causes;
 pub use self::cause::{CriticalPath, Culprit, Leg, NO_SPAN, SlowFrame};
 pub use self::counters::CounterTrend;
 pub(crate) use self::counters::counts_bytes;
+pub use self::curves::{Distributions, Stretch, percentile_curve};
 pub use self::gpu::Batch;
 pub use self::gpu_work::GpuWork;
 pub use self::lines::{Interval, IntervalTable, Worker};

@@ -101,7 +101,7 @@ fn switch(answer: &Answer) -> String {
 }
 
 /// How much was measured.
-fn extent(answer: &Answer, comparison: &Comparison) -> String {
+pub(super) fn extent(answer: &Answer, comparison: &Comparison) -> String {
     let noun = if comparison.basis == Basis::Blocks { "block" } else { "run" };
     let counted = |count: usize| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     let samples = match (comparison.samples.base, comparison.samples.change) {
@@ -139,7 +139,7 @@ fn figures(metric: &Metric) -> Vec<String> {
     vec![figure(metric.base), figure(metric.change), signed_pct(metric.change_pct), interval_pct(metric.interval_pct)]
 }
 
-fn add_metrics(page: &mut Page, title: String, comparison: &Comparison, is_whole: bool) {
+pub(super) fn add_metrics(page: &mut Page, title: String, comparison: &Comparison, is_whole: bool) {
     let row = |metric: &Metric| {
         let untested = if metric.base.or(metric.change).is_some() { "not tested" } else { "not measured" };
         let verdict = metric.interval_pct.map_or(untested, |_| verdict_name(metric.verdict));
@@ -158,7 +158,7 @@ fn add_metrics(page: &mut Page, title: String, comparison: &Comparison, is_whole
     }
 }
 
-fn group_name(group: &Group) -> String {
+pub(super) fn group_name(group: &Group) -> String {
     let known = [&group.title, &group.machine].into_iter().filter(|text| !text.is_empty());
     Some(Vec::from_iter(known.map(|text| shortened(text))).join(" on "))
         .filter(|name| !name.is_empty())
@@ -189,7 +189,7 @@ fn add_groups(page: &mut Page, groups: &[Group], is_whole: bool) {
     page.labelled_table("By title and machine, ms", [&labels, &FIGURES, &["remark"]], groups.iter().map(row));
 }
 
-fn add_causes(page: &mut Page, title: String, comparison: &Comparison, top: usize) {
+pub(super) fn add_causes(page: &mut Page, title: String, comparison: &Comparison, top: usize) {
     let row = |cause: &Cause| {
         let cells = vec![
             shortened(&cause.name),

@@ -113,7 +113,7 @@ fn seconds(digest: &Digest, at_ms: f64) -> String {
     format!("{:.2}", (at_ms - digest.start_ms) / 1e3)
 }
 
-fn add_slowest_frames(page: &mut Page, digest: &Digest) {
+pub(super) fn add_slowest_frames(page: &mut Page, digest: &Digest) {
     let slow_ms = digest.frame_ms.map_or(0.0, |times| SLOW_FACTOR * times.p50);
     let frames = digest.slowest_frames.iter().filter(|frame| frame.ms > slow_ms || digest.frames < 3);
     let when = |frame: &SlowFrame| vec![frame.present.to_string(), seconds(digest, frame.at_ms), figure(frame.ms)];

@@ -12,7 +12,9 @@ const NAME_CHARS_SHOWN: usize = 80;
 const WARNINGS_SHOWN: usize = 12;
 
 /// No text in a block is markup.
-pub(super) enum Block {
+#[expect(missing_docs, reason = "the plain kinds are their names")]
+#[derive(PartialEq)]
+pub enum Block {
     Title(String),
     /// Labels and what they stand for.
     Facts(Vec<(&'static str, String)>),
@@ -28,7 +30,10 @@ pub(super) enum Block {
     Fold(&'static str),
 }
 
-pub(super) struct Table {
+/// Rows of text, each with a cell for every heading.
+#[expect(missing_docs, reason = "the plain fields are their names")]
+#[derive(PartialEq)]
+pub struct Table {
     pub title: String,
     pub headings: Vec<&'static str>,
     /// The columns that are aligned to the right.

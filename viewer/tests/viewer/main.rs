@@ -1,6 +1,8 @@
 //! Drives the viewer as a user does.
 
 mod changes;
+mod command;
 mod overview;
 mod support;
 mod timeline;
+mod window;
