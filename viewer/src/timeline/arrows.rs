@@ -8,7 +8,11 @@ use super::rows::{LANE_HEIGHT, ROW_GAP, Subject};
 use super::{labels, words};
 
 const HEAD_LENGTH: f32 = 7.0;
-const MOST_STEPS: usize = 100;
+const MOST_STEPS: usize = 300;
+/// More would hide the spans, and are drawn as faint lines.
+const MOST_STEPS_WITH_HEADS: usize = 16;
+/// Below this depth, a slice that is out of view is taken to lie above the view.
+const DEEPEST_COUNTED: usize = 256;
 /// Steps that are nearer to each other would make a thicket.
 const STEP_SPACING: f32 = 6.0;
 
@@ -50,7 +54,14 @@ impl Pane<'_> {
         };
         let lanes = self.rows.visible_lanes(row, track, self.body.height().into());
         let lanes = lanes.start..lanes.end.min(track.nesting.lanes());
-        let lane = end.index.and_then(|index| track.nesting.lane_of(index, lanes)).unwrap_or(0);
+        let slices = &self.index.capture().tracks[end.track].slices;
+        let depth = |index| {
+            std::iter::successors(slices.parent(index), |&index| slices.parent(index)).take(DEEPEST_COUNTED).count()
+        };
+        let lane = end
+            .index
+            .filter(|_| row.is_open == Some(true))
+            .map_or(0, |index| track.nesting.lane_of(index, lanes).unwrap_or_else(|| depth(index)));
         pos2(x, self.y(row.top + (lane as f64 + 0.5) * f64::from(LANE_HEIGHT)) + ROW_GAP)
     }
 
@@ -62,17 +73,28 @@ impl Pane<'_> {
             return;
         }
         let y = |track| self.rows.get(Subject::Track(track)).map(|row| self.y(row.top) + ROW_GAP / 2.0);
-        let (mut next, mut from_x) = (0, self.body.left());
+        let (mut next, mut from_x, mut steps) = (0, self.body.left(), Vec::new());
         for _ in 0..MOST_STEPS {
             let from_ns = self.projection.time(from_x);
             next += legs[next..].partition_point(|leg| leg.span_ns.end < from_ns);
             let [from, to, ..] = &legs[next..] else { break };
             let xs = [scale.x(alignment.end(from.span_ns.end)), scale.x(alignment.start(to.span_ns.start))];
+            if xs[0] > self.body.right() {
+                break;
+            }
             if let Some((from_y, to_y)) = y(from.track).zip(y(to.track)).filter(|_| from.track != to.track) {
-                self.arrow([pos2(xs[0], from_y), pos2(xs[1], to_y)], Stroke::new(1.0, self.scene.palette.lit));
+                steps.push([pos2(xs[0], from_y), pos2(xs[1], to_y)]);
                 from_x = xs[0] + STEP_SPACING;
             }
             next += 1;
+        }
+        let colour = self.scene.palette.lit;
+        for &ends in &steps {
+            if steps.len() <= MOST_STEPS_WITH_HEADS {
+                self.arrow(ends, Stroke::new(1.0, colour));
+            } else {
+                self.painter.line_segment(ends, Stroke::new(1.0, colour.gamma_multiply(0.35)));
+            }
         }
     }
 

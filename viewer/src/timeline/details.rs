@@ -15,6 +15,8 @@ use crate::{Document, Palette};
 
 const LINE_HEIGHT: f32 = 20.0;
 const PATH_PARTS_SHOWN: usize = 4;
+/// In a usual frame some span has always grown a little. One that grew by this share of the frame is worth naming.
+const NOTABLE_GROWTH: f64 = 0.1;
 const FOLDED_NAMES_SHOWN: usize = 8;
 /// A stretch with more sums than this is given by its total alone.
 const MOST_FOLDED_SUMS: usize = 4096;
@@ -79,11 +81,14 @@ fn frame_text(index: &RunIndex, frame: usize) -> String {
 
 fn path_text(path: &CriticalPath) -> String {
     let part = |name: &str, thread: &str, ms| {
-        format!("{} on {} {}", words::cut(name, 48), words::cut(thread, 24), words::duration_ms(ms))
+        format!("{} in {} ({})", words::duration_ms(ms), words::cut(name, 48), words::cut(thread, 24))
     };
     let parts = path.times.iter().take(PATH_PARTS_SHOWN).map(|time| part(&time.name, &time.thread, time.ms));
     let frame = &path.frame;
-    let grown = frame.cause_ms.zip(frame.cause_typical_ms).filter(|(ms, typical_ms)| ms > typical_ms);
+    let grown = frame
+        .cause_ms
+        .zip(frame.cause_typical_ms)
+        .filter(|(ms, typical_ms)| ms - typical_ms >= NOTABLE_GROWTH * frame.ms);
     let cause = frame.cause.as_ref().zip(grown).map_or(String::new(), |(cause, (ms, typical_ms))| {
         format!(" Cause: {}, typically {}.", part(&cause.name, &cause.thread, ms), words::duration_ms(typical_ms))
     });
@@ -171,8 +176,7 @@ fn lines(model: &Model, side: usize, hit: Hit) -> Vec<String> {
             ["Click to see what it waited for".to_owned()].into_iter().chain(times).collect()
         }
         Hit::Slack(frame) => {
-            let slack_ns = length_ns(&model.axis.span_ns(&(frame..frame + 1)))
-                .saturating_sub(length_ns(&capture.frames.bounds_ns(frame)));
+            let slack_ns = model.slack_ns(side, frame);
             let title = format!("This frame was {} shorter than the other side's", words::duration(slack_ns));
             vec![title, "No time passes here: the gap keeps the frames in line.".to_owned()]
         }

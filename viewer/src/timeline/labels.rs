@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use egui::text::{LayoutJob, TextWrapping};
-use egui::{Color32, FontId, Galley, Painter, Rect, Role, Sense, Ui, WidgetInfo, pos2};
+use egui::{Color32, FontId, Galley, Painter, Rangef, Rect, Role, Sense, Ui, WidgetInfo, pos2};
 use foldhash::HashMap;
 use trace_digest::{NameId, Names};
 
@@ -53,6 +53,20 @@ pub(super) struct Label {
     pub name: NameId,
     pub colour: Color32,
     pub is_wait: bool,
+}
+
+impl Label {
+    /// Moves to the widest part of its span that no gap covers, and returns whether that is wide enough.
+    pub fn avoid(&mut self, gaps: &[Rangef]) -> bool {
+        let whole = self.rect.x_range();
+        let gaps = &gaps[gaps.partition_point(|gap| gap.max <= whole.min)..];
+        let gaps = &gaps[..gaps.partition_point(|gap| gap.min < whole.max)];
+        let (lefts, rights) = (gaps.iter().map(|gap| gap.max), gaps.iter().map(|gap| gap.min));
+        let parts = [whole.min].into_iter().chain(lefts).zip(rights.chain([whole.max]));
+        (self.rect.min.x, self.rect.max.x) =
+            parts.max_by(|a, b| (a.1 - a.0).total_cmp(&(b.1 - b.0))).unwrap_or_default();
+        self.rect.width() >= NARROWEST
+    }
 }
 
 pub(super) fn paint(ui: &Ui, painter: &Painter, side: usize, names: &Names, mut labels: Vec<Label>) {

@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use egui::{Color32, Rangef, Rect, Stroke, StrokeKind, pos2, vec2};
-use foldhash::HashMap;
-use trace_digest::{NameId, SliceId};
+use egui::{Rangef, Rect, Stroke, StrokeKind, pos2, vec2};
+use trace_digest::SliceId;
 
 use super::axis::{gallop, length_ns};
 use super::index::Piece;
@@ -73,7 +72,7 @@ impl<'a> Pane<'a> {
         let (index, palette, visuals) = (self.index, &self.scene.palette, self.ui.visuals());
         let (capture, lighting, background) = (index.capture(), self.lighting(track), self.background());
         let slices = &capture.tracks[track].slices;
-        let (mut colours, mut hovered) = (HashMap::<NameId, Color32>::default(), None);
+        let mut hovered = None;
         index.tracks[track].nesting.pieces(slices, lane, &self.projection, |piece| {
             let (slice, rect) = (slices.get(piece.item), place(&piece, rect));
             let is_wait = index.waits.includes(&slice);
@@ -93,7 +92,8 @@ impl<'a> Pane<'a> {
                     palette.neutral.gamma_multiply(0.8 * strength),
                 );
             } else {
-                let colour = *colours.entry(slice.name).or_insert_with(|| palette.span(&capture.names[slice.name]));
+                let colour =
+                    *self.colours.entry(slice.name).or_insert_with(|| palette.span(&capture.names[slice.name]));
                 self.mesh.add_colored_rect(
                     rect,
                     if strength < 1.0 { background.lerp_to_gamma(colour, strength) } else { colour },
@@ -140,8 +140,9 @@ impl<'a> Pane<'a> {
             self.mesh.add_colored_rect(rect, neutral.gamma_multiply(0.08 + 0.4 * share));
             if rect.width() >= 16.0 {
                 for dash in 0..(rect.width() / 8.0) as usize {
-                    let corner = pos2(rect.left() + 8.0 * dash as f32, rect.top());
-                    self.mesh.add_colored_rect(Rect::from_min_size(corner, vec2(4.0, 1.0)), neutral);
+                    let corner = pos2(rect.left() + 8.0 * dash as f32, rect.bottom() - 1.0);
+                    self.mesh
+                        .add_colored_rect(Rect::from_min_size(corner, vec2(4.0, 1.0)), neutral.gamma_multiply(0.45));
                 }
             }
             if rect.width() >= 4.0 * labels::NARROWEST && !piece.is_crowd {
@@ -217,6 +218,7 @@ impl<'a> Pane<'a> {
         let (samples, visible_ns) = (&own.line.samples, self.projection.visible_ns());
         let (fill, floor) = (colour.gamma_multiply(0.2), y(0.0));
         let mut first = samples.partition_point(|&(at_ns, _)| at_ns <= visible_ns.start).saturating_sub(1);
+        let first_in_view = first;
         while let Some(&(at_ns, _)) = samples.get(first).filter(|&&(at_ns, _)| at_ns < visible_ns.end) {
             let left = self.projection.xs(&(at_ns..at_ns)).min.max(area.left());
             let limit_ns = self.projection.cell_end_ns(left).max(at_ns.saturating_add(1));
@@ -234,13 +236,13 @@ impl<'a> Pane<'a> {
             }
             first = end;
         }
-        let scale = format!("up to {}", words::amount(high, own.line.is_bytes));
-        labels::put_fitting(
-            &self.painter,
-            area.with_min_y(area.bottom() - LANE_HEIGHT),
-            [scale],
-            self.ui.visuals().weak_text_color(),
-        );
+        if first > first_in_view {
+            let [least, most] =
+                own.extremes_of(first_in_view..first).map(|value| words::amount(value, own.line.is_bytes));
+            let text = if least == most { most } else { format!("{least} to {most}") };
+            let rect = area.with_min_y(area.bottom() - LANE_HEIGHT);
+            labels::put_fitting(&self.painter, rect, [text], self.ui.visuals().text_color());
+        }
         if let Some(at) = self.pointer.filter(|_| self.is_pointed_at(area)) {
             self.hit = Some(Hit::Counter { counter, at_ns: self.projection.time(at.x) });
         }

@@ -5,7 +5,8 @@ use std::ops::Range;
 use egui::{
     Align2, Color32, FontId, Mesh, Painter, Pos2, Rangef, Rect, Role, Sense, Shape, Stroke, Ui, WidgetInfo, pos2, vec2,
 };
-use trace_digest::SliceId;
+use foldhash::HashMap;
+use trace_digest::{NameId, SliceId};
 
 use super::axis::length_ns;
 use super::camera::Projection;
@@ -168,6 +169,7 @@ pub(super) struct Pane<'a> {
     /// All plain rectangles, which lie under everything else.
     pub mesh: Mesh,
     pub labels: Vec<Label>,
+    pub colours: HashMap<NameId, Color32>,
     /// Slices that are in view and may have links.
     pub linked: Vec<SliceId>,
     pub hit: Option<Hit>,
@@ -196,6 +198,7 @@ impl<'a> Pane<'a> {
             pointer: pointer.filter(|&at| rect.contains(at)),
             mesh: Mesh::default(),
             labels: Vec::new(),
+            colours: HashMap::default(),
             linked: Vec::new(),
             hit: None,
         }
@@ -226,7 +229,8 @@ impl<'a> Pane<'a> {
             let rule = self.ui.visuals().widgets.noninteractive.bg_stroke.color.gamma_multiply(0.6);
             self.mesh.add_colored_rect(area.with_min_y(area.bottom()).with_max_y(area.bottom() + 1.0), rule);
         }
-        self.paint_frames();
+        let slacks = self.paint_frames();
+        self.labels.retain_mut(|label| label.avoid(&slacks));
         self.painter.set(under_all, std::mem::take(&mut self.mesh));
         labels::paint(self.ui, &self.painter, self.side, &self.index.capture().names, std::mem::take(&mut self.labels));
         self.paint_arrows();
@@ -251,8 +255,8 @@ impl<'a> Pane<'a> {
         labels::announce(self.ui, rect, ("empty", self.side), || text.to_owned());
     }
 
-    /// The frames' bars, their boundaries, and a veil over the rest of each slot.
-    fn paint_frames(&mut self) {
+    /// The frames' bars, their boundaries, and a cover over the rest of each slot. Returns those rests.
+    fn paint_frames(&mut self) -> Vec<Rangef> {
         let (scene, frames, visuals) = (self.scene, &self.index.capture().frames, self.ui.visuals());
         let (axis, painter) = (&scene.model.axis, self.ui.painter_at(self.header));
         let in_view = axis.frames_in(&scene.scale.camera.span_ns());
@@ -274,8 +278,10 @@ impl<'a> Pane<'a> {
             let rect = bar(scene.scale.xs(&axis.span_ns(&own))).intersect(self.header);
             painter.rect_filled(rect, 2, tint(None));
             let text = format!("frames {} to {}", frames.present(own.start), frames.present(own.end - 1));
-            return labels::put_fitting(&painter, rect, [text], visuals.strong_text_color());
+            labels::put_fitting(&painter, rect, [text], visuals.strong_text_color());
+            return Vec::new();
         }
+        let mut slacks = Vec::new();
         for frame in own {
             let (bounds_ns, slot) = (frames.bounds_ns(frame), scene.scale.xs(&axis.span_ns(&(frame..frame + 1))));
             let across = self.projection.xs(&bounds_ns);
@@ -291,12 +297,19 @@ impl<'a> Pane<'a> {
             }
             let slack = Rect::from_x_y_ranges(across.max.round()..=slot.max.round(), self.body.y_range());
             if slack.width() > 0.0 {
-                self.mesh.add_colored_rect(slack, visuals.panel_fill.gamma_multiply(0.85));
+                self.mesh.add_colored_rect(slack, visuals.panel_fill);
+                slacks.push(slack.x_range());
+                let above = bar(slack.x_range()).intersect(self.header);
+                if above.width() >= 2.0 * labels::NARROWEST {
+                    let text = format!("{} shorter", words::duration(scene.model.slack_ns(self.side, frame)));
+                    labels::put_fitting(&painter, above, [text], visuals.weak_text_color());
+                }
                 self.hit = self.is_pointed_at(slack).then_some(Hit::Slack(frame)).or(self.hit);
             }
             let edge = Rect::from_x_y_ranges(slot.min.round()..=slot.min.round() + 1.0, self.body.y_range());
             self.mesh.add_colored_rect(edge, visuals.weak_text_color().gamma_multiply((slot.span() / 300.0).min(0.6)));
         }
+        slacks
     }
 
     fn name_frame(&self, painter: &Painter, rect: Rect, frame: usize, arm: Option<usize>, bounds_ns: &Range<i64>) {

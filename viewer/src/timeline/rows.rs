@@ -64,8 +64,8 @@ pub(super) struct Rows {
     /// How many are under the heading.
     pub idle_threads: usize,
     pub scroll: f64,
-    /// A height that is to be brought into view.
-    pub wanted: Option<Range<f64>>,
+    /// A height that is to be brought into view; its end, if it is too tall.
+    wanted: Option<Range<f64>>,
 }
 
 impl Rows {
@@ -141,14 +141,13 @@ impl Rows {
         if (lane > 0 || heading != subject) && self.toggled.remove(&heading) {
             self.arrange(index);
         }
-        let top = self.get(subject).map(|row| row.top + lane as f64 * f64::from(LANE_HEIGHT));
-        self.wanted = top.map(|top| top..top + f64::from(COUNTER_HEIGHT + ROW_GAP));
+        self.wanted = self.get(subject).map(|row| row.top..row.top + (lane + 2) as f64 * f64::from(LANE_HEIGHT));
     }
 
     /// Settles the scrolling for a view of this height.
     pub fn fit(&mut self, height: f64) {
         if let Some(wanted) = self.wanted.take().filter(|at| at.start < self.scroll || at.end > self.scroll + height) {
-            self.scroll = wanted.start - height / 2.0;
+            self.scroll = wanted.start.max(wanted.end - height);
         }
         self.scroll = self.scroll.min(self.height() - height).max(0.0);
     }

@@ -26,7 +26,7 @@ pub(super) fn paint(ui: &Ui, scene: &Scene<'_>, rect: Rect) {
     let (axis, scale, visuals, painter) = (&scene.model.axis, scene.scale, ui.visuals(), ui.painter_at(rect));
     let visible_ns = scale.camera.span_ns();
     let frames = axis.frames_in(&visible_ns);
-    let mut free_from = f32::NEG_INFINITY;
+    let mut free_from = rect.left();
     let mut tick = |at_ns: i64, text: String, colour, until_x: f32| {
         let x = scale.x(at_ns).round();
         if x >= free_from {

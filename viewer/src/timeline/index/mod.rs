@@ -13,7 +13,7 @@ use trace_digest::{Capture, CounterLine, Links, Waits};
 pub(super) use self::lane::{Piece, pieces_of};
 use self::peaks::Peaks;
 pub(super) use self::track::{Folding, TrackIndex};
-use super::axis::{Alignment, Axis, Clock, hull};
+use super::axis::{Alignment, Axis, Clock, hull, length_ns};
 use crate::RunHandle;
 
 /// The shown runs, and the axis that they share.
@@ -35,6 +35,12 @@ impl Model {
 
     pub fn alignment(&self, side: usize) -> Alignment<'_> {
         Alignment::new(&self.axis, &self.sides[side].clock)
+    }
+
+    /// How much shorter a side's frame is than its slot.
+    pub fn slack_ns(&self, side: usize, frame: usize) -> u64 {
+        length_ns(&self.axis.span_ns(&(frame..frame + 1)))
+            .saturating_sub(length_ns(&self.sides[side].capture().frames.bounds_ns(frame)))
     }
 
     /// A frame's number in the first side that has it.
@@ -129,7 +135,7 @@ impl RunIndex {
 }
 
 fn frame_ns(capture: &Capture, frame: usize) -> f64 {
-    super::axis::length_ns(&capture.frames.bounds_ns(frame)) as f64
+    length_ns(&capture.frames.bounds_ns(frame)) as f64
 }
 
 pub(super) struct CounterIndex {
