@@ -5,6 +5,7 @@ mod ab;
 mod anyps5;
 mod arms;
 mod bad_input;
+mod breakdown;
 mod build_causes;
 mod causes;
 mod chrome;

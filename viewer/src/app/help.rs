@@ -23,7 +23,14 @@ const TOPICS: [(&str, &[(&str, &str)]); 4] = [
             ("Click a run's dot", "Show that run"),
         ],
     ),
-    ("What changed", &[("Click a heading", "Sort by it; again to reverse"), ("Click a row", "See both builds' histograms"), ("Click a box", "Zoom to it; a box above it goes back")]),
+    (
+        "What changed",
+        &[
+            ("Click a heading", "Sort by it; again to reverse"),
+            ("Click a row", "See both builds' histograms"),
+            ("Click a box", "Zoom to it; a box above it goes back"),
+        ],
+    ),
     ("Timelines", &[("W, S, or Ctrl+wheel", "Zoom in and out"), ("A, D", "Pan"), ("F", "Fit the selection")]),
 ];
 

@@ -59,7 +59,7 @@ impl Choice {
                 if matches!(total[side], Reading::Known(_)) { Reading::Known(values[side]) } else { total[side] }
             })
         };
-        let (work, own, calls) = (like_total(node.work_ms), like_total(node.self_ms), like_total(node.calls));
+        let (work, own, calls) = (like_total(tree.work_ms(index)), like_total(node.self_ms), like_total(node.calls));
         let mut figures = vec![(if node.kind == CallKind::FoldedSpan { "Self" } else { "Total" }, total, false)];
         figures.extend((work != total && !node.is_wait).then_some(("Less waits", work, false)));
         figures.extend((node.kind == CallKind::Span).then_some(("Self", own, false)));

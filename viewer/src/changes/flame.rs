@@ -229,9 +229,9 @@ impl Graph<'_> {
         let width = text::paint(painter, cell, Align::Min, label, 12.0, colour);
         let figure = match self.is_comparison {
             true => tree.work_difference_ms(index).map(|ms| text::signed(Some(ms), false)),
-            false => Some(text::number(node.work_ms[0], false)),
+            false => Some(text::number(tree.work_ms(index)[0], false)),
         };
-        if let Some(figure) = figure.filter(|_| !is_quiet && cell.width() - width > 90.0) {
+        if let Some(figure) = figure.filter(|_| !is_quiet && cell.width() - width > 80.0) {
             text::paint(painter, cell, Align::Max, figure + " ms", 12.0, colour);
         }
     }

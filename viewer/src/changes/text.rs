@@ -25,6 +25,8 @@ pub(super) fn number(value: f64, is_count: bool) -> String {
         100.0.. => 1,
         10.0.. => 2,
         0.001.. => 3,
+        0.0001.. => 4,
+        0.00001.. => 5,
         _ => 6,
     };
     format!("{:.places$}", value + 0.0)

@@ -70,7 +70,21 @@ impl CallNode {
     fn new(parent: u32, name: u32, thread: u32, kind: CallKind) -> Self {
         let [self_ms, total_ms, work_ms, calls] = [[0.0; 2]; 4];
         let (is_wait, is_partly_folded, is_on) = (false, false, [false; 2]);
-        Self { parent, name, thread, kind, is_wait, is_partly_folded, self_ms, total_ms, work_ms, calls, is_on }
+        let holds_folded_time = kind == CallKind::FoldedTime;
+        Self {
+            parent,
+            name,
+            thread,
+            kind,
+            is_wait,
+            is_partly_folded,
+            self_ms,
+            total_ms,
+            work_ms,
+            calls,
+            is_on,
+            holds_folded_time,
+        }
     }
 }
 
@@ -171,11 +185,14 @@ impl Builder<'_> {
         let outside_ns = folded_ns - inside_ns;
         if outside_ns > slack_ns || (outside_ns > 0.0 && inside_ns == 0.0) {
             // Waits that the written spans cannot hold must lie outside them.
-            let (node, waits_ns) = (self.child(root, 0, CallKind::FoldedTime), (waits_ns - inside_ns).max(0.0));
+            let (node, known_ns) = (self.child(root, 0, CallKind::FoldedTime), (waits_ns - inside_ns).max(0.0));
             self.add(node, side, (0, outside_ns, false), share);
-            self.tree.nodes[node as usize].work_ms[side] -= waits_ns * share / 1e6;
+            self.tree.nodes[node as usize].work_ms[side] -= known_ns * share / 1e6;
+            waits_ns -= known_ns;
         }
-        self.tree.threads.entry(thread).or_default().has_unplaced_time |= outside_ns < -slack_ns;
+        let facts = self.tree.threads.entry(thread).or_default();
+        facts.has_unplaced_time |= outside_ns < -slack_ns;
+        facts.unplaced_waits_ms[side] += waits_ns * share / 1e6;
     }
 
     fn finish(mut self) -> CallTree {
@@ -183,8 +200,9 @@ impl Builder<'_> {
         let nodes = &mut self.tree.nodes;
         nodes.iter_mut().for_each(|node| node.total_ms = node.self_ms);
         for index in (CallTree::FOLDED_BY_NAME + 1..nodes.len()).rev() {
-            let CallNode { parent, total_ms, work_ms, is_on, .. } = nodes[index];
+            let CallNode { parent, total_ms, work_ms, is_on, holds_folded_time, .. } = nodes[index];
             let parent = &mut nodes[parent as usize];
+            parent.holds_folded_time |= holds_folded_time;
             for side in 0..2 {
                 parent.total_ms[side] += total_ms[side];
                 parent.work_ms[side] += work_ms[side];
@@ -231,6 +249,7 @@ impl Builder<'_> {
         for index in 0..nodes.len() {
             if let (CallKind::FoldedSpan, Some(&Some(parent))) = (nodes[index].kind, places.get(&nodes[index].thread)) {
                 (nodes[parent as usize].self_ms, nodes[parent as usize].work_ms) = ([0.0; 2], [0.0; 2]);
+                self.tree.threads.entry(nodes[index].thread).or_default().unplaced_waits_ms = [0.0; 2];
                 nodes.push(CallNode { parent, ..nodes[index].clone() });
             }
         }

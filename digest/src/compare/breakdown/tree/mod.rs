@@ -45,11 +45,12 @@ pub struct CallNode {
     pub self_ms: [f64; 2],
     /// With its children's.
     pub total_ms: [f64; 2],
-    /// The same, less what is known to be waits.
+    /// The same, less the waits that are known to lie in it.
     pub work_ms: [f64; 2],
     /// How many spans.
     pub calls: [f64; 2],
     is_on: [bool; 2],
+    holds_folded_time: bool,
 }
 
 /// Two trees in one list: all time by call path, and the folded part of it again by name.
@@ -74,6 +75,8 @@ struct ThreadFacts {
     is_whole: [bool; 2],
     is_unknown: [bool; 2],
     has_unplaced_time: bool,
+    /// Folded waits that may lie in any of its folded time.
+    unplaced_waits_ms: [f64; 2],
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -115,7 +118,8 @@ impl CallTree {
         })
     }
 
-    /// How much the work in a node changed. Time that only crossed the folding threshold is no change.
+    /// How much the work in a node changed. Time that only crossed the folding threshold is no change, and
+    /// one that folded waits could explain is not known.
     pub fn work_difference_ms(&self, index: usize) -> Option<f64> {
         Reading::difference(self.total_ms(index))?;
         let node = &self.nodes[index];
@@ -124,7 +128,17 @@ impl CallTree {
             CallKind::FoldedSpan => of(name.self_ms),
             _ => of(name.total_ms),
         });
-        let own = of(node.work_ms);
-        (node.kind != CallKind::FoldedTime).then(|| real.map_or(own, |real| own.clamp(real.min(0.0), real.max(0.0))))
+        let own = of(self.work_ms(index));
+        let [base_ms, change_ms] = self.threads.get(&node.thread).map_or([0.0; 2], |thread| thread.unplaced_waits_ms);
+        let may_be_waits = node.holds_folded_time && node.kind == CallKind::Span && -base_ms < own && own < change_ms;
+        (node.kind != CallKind::FoldedTime && !may_be_waits)
+            .then(|| real.map_or(own, |real| own.clamp(real.min(0.0), real.max(0.0))))
+    }
+
+    /// A node's time less its waits. Of a folded wait, only the thread may be known.
+    pub fn work_ms(&self, index: usize) -> [f64; 2] {
+        let node = &self.nodes[index];
+        let thread = self.threads.get(&node.thread).filter(|_| node.kind == CallKind::Thread && node.holds_folded_time);
+        [0, 1].map(|side| (node.work_ms[side] - thread.map_or(0.0, |it| it.unplaced_waits_ms[side])).max(0.0))
     }
 }

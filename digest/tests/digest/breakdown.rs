@@ -1,0 +1,234 @@
+//! The tables, call paths and histograms behind an answer.
+
+use std::ops::Range;
+use std::path::Path;
+
+use frametrace_format::{CounterUnit, Durations, Mark, Slice, Trailer};
+use trace_digest::breakdown::Reading::{Absent, Known, Unknown};
+use trace_digest::breakdown::{Breakdown, CallKind, CallTree, Measure, Reading, Row, RowRole, Topic};
+use trace_digest::{Answer, Capture, DigestOptions, Input, ReadOptions, Run};
+
+use crate::arms::{alternating, whole};
+use crate::support::*;
+
+fn with<T>(sides: &[&[Capture]], frames: Option<&Range<usize>>, take: impl FnOnce(&Breakdown<'_>, &Answer) -> T) -> T {
+    let part = |run: &Capture| Run { path: "run".into(), capture: run.part(frames.cloned().unwrap_or(0..usize::MAX)) };
+    let parts = Vec::from_iter(sides.iter().map(|runs| Vec::from_iter(runs.iter().map(part))));
+    let runs = Vec::from_iter(parts.iter().map(Vec::from_iter));
+    let answer = Answer::of_runs(&runs, &DigestOptions::default()).unwrap();
+    let frames = frames.cloned().unwrap_or(0..usize::MAX);
+    let captures = Vec::from_iter(sides.iter().map(|runs| Vec::from_iter(*runs)));
+    take(&Breakdown::of(&answer, &captures, Some(&frames), 0), &answer)
+}
+
+fn with_files<T>(paths: [&Path; 2], take: impl FnOnce(&Breakdown<'_>, &Answer) -> T) -> T {
+    let inputs = paths.map(|path| Input::read(path, &ReadOptions::default()).unwrap());
+    let answer = Answer::of_two(inputs.each_ref(), &[], &DigestOptions::default()).unwrap();
+    let captures = inputs.each_ref().map(|input| Vec::from_iter(input.runs.iter().map(|run| &run.capture)));
+    take(&Breakdown::of(&answer, &captures, None, 0), &answer)
+}
+
+fn with_samples(file: &str, take: impl FnOnce(&Breakdown<'_>, &Answer)) {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../samples/traces");
+    let [base, change] = ["base", "change"].map(|side| folder.join(side).join(file).components().as_path().to_owned());
+    with_files([&base, &change], take);
+}
+
+fn row(breakdown: &Breakdown<'_>, measure: Measure, name: &str) -> Row {
+    breakdown.table(measure).rows.into_iter().find(|row| &*row.name == name).unwrap()
+}
+
+/// Folded time is `*`.
+fn node(tree: &CallTree, root: usize, path: &str) -> Option<usize> {
+    path.split('/').try_fold(root, |parent, name| {
+        (2..tree.nodes.len())
+            .find(|&it| tree.nodes[it].parent as usize == parent && tree.name(it) == name.trim_matches('*'))
+    })
+}
+
+fn times(tree: &CallTree, path: &str) -> [Reading; 2] {
+    tree.total_ms(node(tree, CallTree::BY_PATH, path).unwrap())
+}
+
+/// Two frames of 20 ms, each filled by `frame` from its start.
+fn run(frame: impl Fn(&mut Writer, i64)) -> Capture {
+    let mut writer = started(&header(), &[0, 20]);
+    frame(&mut writer, 0);
+    frame(&mut writer, 20);
+    capture(ended(writer, 40))
+}
+
+fn holding<'a>(name: &'a str, start_ms: i64, end_ms: i64, folded_ms: i64) -> Slice<'a> {
+    Slice { self_ns: Some(((end_ms - start_ms - folded_ms) * MS) as u64), ..span(name, MAIN, start_ms, end_ms) }
+}
+
+fn fold(writer: &mut Writer, at_ms: i64, name: &str, ms: u64, is_wait: bool) {
+    writer.folded(MAIN, (at_ms * MS, None), is_wait, [(name, totals_ms(100, ms, ms))]).unwrap();
+}
+
+#[test]
+fn tables_and_tree_agree_with_the_comparison_of_real_runs() {
+    with_samples("", |breakdown, answer| {
+        let (comparison, tree) = (answer.comparison().unwrap(), breakdown.call_tree());
+        let rows = breakdown.table(Measure::PhaseSelf).rows;
+        assert!(rows.len() == comparison.phases.len() && !comparison.causes.is_empty());
+        for (row, phase) in rows.iter().zip(&comparison.phases) {
+            assert_eq!(
+                (&*row.name, row.sides),
+                (&*phase.name, [phase.base, phase.change].map(|ms| ms.map_or(Absent, Known)))
+            );
+            assert_eq!(row.role == RowRole::Cause, comparison.causes.iter().any(|cause| cause.name == phase.name));
+            assert_eq!(row.role == RowRole::Wait, phase.is_wait);
+        }
+        for name in ["translate", "Graphics.Draw", "vkQueueSubmit"] {
+            let is_own = |&index: &usize| {
+                let node = &tree.nodes[index];
+                tree.name(index) == name && tree.nodes[node.parent as usize].kind != CallKind::FoldedTime
+            };
+            let in_tree: f64 = (0..tree.nodes.len()).filter(is_own).map(|index| tree.nodes[index].self_ms[1]).sum();
+            assert!((in_tree - row(breakdown, Measure::PhaseSelf, name).sides[1].value().unwrap()).abs() < 1e-5);
+            let lengths = breakdown.lengths(name, &Topic::Span);
+            let phases = answer.samples[0].iter().flat_map(|run| &run.digest.phases).filter(|it| it.name == name);
+            assert_eq!((Some(lengths.sides[0].count), lengths.sides[0].left_out), (phases.map(|it| it.count).sum(), 0));
+        }
+        let (listed, rows) = (comparison.pipelines.as_ref().unwrap(), breakdown.table(Measure::PipelineWords).rows);
+        assert_eq!(
+            rows.len(),
+            listed.unchanged + listed.changed.len() + listed.only_base.len() + listed.only_change.len()
+        );
+        assert_eq!(breakdown.table(Measure::Counters).rows.len(), comparison.levels.len());
+        assert_eq!(Vec::from_iter(breakdown.counter_lines("resident").iter().map(|it| it.side)), [0, 0, 0, 1, 1, 1]);
+    });
+}
+
+#[test]
+fn summary_lines_have_phases_and_no_paths() {
+    with_samples("summary.jsonl", |breakdown, _| {
+        assert!(matches!(row(breakdown, Measure::PhaseSelf, "translate").sides, [Known(_), Known(_)]));
+        assert_eq!(breakdown.call_tree().is_measured, [false; 2]);
+        assert!(breakdown.lengths("translate", &Topic::Span).bins.is_empty());
+        assert_eq!(breakdown.counter_lines("resident").len(), 6);
+    });
+}
+
+#[test]
+fn paths_are_means_over_runs_and_say_what_is_new_or_gone() {
+    let drawing = |child: &'static str, ms: i64| {
+        run(move |writer, at| {
+            writer.slice(&span(child, MAIN, at, at + ms)).unwrap();
+            writer.slice(&Slice { is_wait: true, ..span("fence", MAIN, at + ms, at + 2 * ms) }).unwrap();
+            writer.slice(&span("draw", MAIN, at, at + 2 * ms + 1)).unwrap();
+        })
+    };
+    with(&[&[drawing("old", 2), drawing("old", 4)], &[drawing("new", 8)]], None, |breakdown, _| {
+        let tree = breakdown.call_tree();
+        assert_eq!(times(&tree, "main/draw"), [Known(7.0), Known(17.0)]);
+        assert_eq!(times(&tree, "main/draw/old"), [Known(3.0), Absent]);
+        assert_eq!(times(&tree, "main/draw/new"), [Absent, Known(8.0)]);
+        assert_eq!(tree.work_difference_ms(node(&tree, 0, "main/draw").unwrap()), Some(5.0));
+        assert_eq!(row(breakdown, Measure::PhaseTotal, "new").sides, [Absent, Known(8.0)]);
+        assert_eq!(row(breakdown, Measure::ThreadBusy, "main").sides, [Known(4.0), Known(9.0)]);
+        assert_eq!(row(breakdown, Measure::ThreadWaiting, "main").role, RowRole::Wait);
+        let lengths = breakdown.lengths("main", &Topic::Thread);
+        assert_eq!(
+            lengths.sides.map(|side| (side.count, (side.ranks_ns.unwrap()[2] / 1e6).round())),
+            [(4, 5.0), (2, 9.0)]
+        );
+    });
+}
+
+#[test]
+fn folded_spans_get_a_place_only_where_there_is_one() {
+    let in_one = run(|writer, at| {
+        writer.slice(&holding("draw", at, at + 8, 3)).unwrap();
+        writer.slice(&span("blit", MAIN, at + 8, at + 12)).unwrap();
+        fold(writer, at, "bind", 3, false);
+    });
+    let tree = with(&[&[in_one]], None, |breakdown, _| breakdown.call_tree());
+    assert_eq!([times(&tree, "main/draw")[0], times(&tree, "main/draw/*/bind")[0]], [Known(8.0), Known(3.0)]);
+
+    let in_two = run(|writer, at| {
+        writer.slice(&holding("draw", at, at + 8, 3)).unwrap();
+        fold(writer, at, "bind", 3, false);
+        fold(writer, at, "poll", 2, false);
+    });
+    let tree = with(&[&[in_two]], None, |breakdown, _| breakdown.call_tree());
+    assert_eq!(["main", "main/draw/*", "main/*"].map(|path| times(&tree, path)[0]), [10.0, 3.0, 2.0].map(Known));
+    assert_eq!([node(&tree, 0, "main/draw/*/bind"), node(&tree, 0, "main/*/poll")], [None; 2]);
+    assert_eq!(tree.total_ms(node(&tree, CallTree::FOLDED_BY_NAME, "main/poll").unwrap())[0], Known(2.0));
+}
+
+#[test]
+fn crossing_the_folding_threshold_is_no_change() {
+    let folded = run(|writer, at| fold(writer, at, "bind", 3, false));
+    let written = run(|writer, at| writer.slice(&span("bind", MAIN, at, at + 4)).unwrap());
+    let tree = with(&[&[folded], &[written]], None, |breakdown, _| breakdown.call_tree());
+    assert_eq!(times(&tree, "main/bind"), [Known(0.0), Known(4.0)]);
+    let differences =
+        ["main", "main/bind", "main/*/bind"].map(|it| tree.work_difference_ms(node(&tree, 0, it).unwrap()));
+    assert_eq!(differences, [1.0, 1.0, 0.0].map(Some));
+}
+
+#[test]
+fn a_folded_wait_is_not_taken_for_its_callers_work() {
+    let waiting = |ms: i64| {
+        run(move |writer, at| {
+            writer.slice(&holding("draw", at, at + 2 + ms, ms)).unwrap();
+            fold(writer, at, "lock", ms as u64, true);
+            fold(writer, at, "poll", 9, false);
+        })
+    };
+    let tree = with(&[&[waiting(1)], &[waiting(5)]], None, |breakdown, _| breakdown.call_tree());
+    assert_eq!(["main", "main/draw"].map(|it| tree.work_difference_ms(node(&tree, 0, it).unwrap())), [Some(0.0), None]);
+}
+
+#[test]
+fn a_range_has_its_own_figures_and_only_written_lengths() {
+    let mut writer = started(&header(), &[0, 20]);
+    writer.slice(&span("draw", MAIN, 1, 3)).unwrap();
+    writer.slice(&span("draw", MAIN, 21, 29)).unwrap();
+    writer.slice(&span("loop", MAIN, 0, 50)).unwrap();
+    fold(&mut writer, 20, "draw", 1, false);
+    writer.counter("queue", CounterUnit::Plain, 5 * MS, 7.0).unwrap();
+    writer.mark(0, 40 * MS, &Mark::WindowEnd { cut_short: false }).unwrap();
+    let buckets = vec![(10_239, 100), (2_031_615, 1), (8_126_463, 1)];
+    let bytes = writer.finish(&Trailer { durations: [("draw".into(), Durations { buckets })].into(), summary: None });
+    let (bytes, folder) = (bytes.unwrap(), tempfile::tempdir().unwrap());
+
+    let path = saved(folder.path(), "trace", &bytes);
+    let all = with_files([&path, &path], |breakdown, _| breakdown.lengths("draw", &Topic::Span));
+    assert_eq!((all.sides[0].count, all.sides[0].left_out, all.sides[0].ranks_ns.unwrap()[0]), (102, 0, 9984.0));
+    assert_eq!(all.bins.iter().map(|bin| bin.counts[1]).sum::<u64>(), 102);
+    with(&[&[capture(&bytes)]], Some(&(1..2)), |breakdown, _| {
+        let own = breakdown.lengths("draw", &Topic::Span).sides[0];
+        assert_eq!((own.count, own.left_out), (1, 100));
+        assert_eq!(times(&breakdown.call_tree(), "main/loop/draw"), [Known(8.0), Unknown]);
+        assert_eq!(breakdown.counter_lines("queue")[0].points, [[0.02, 7.0], [0.04, 7.0]]);
+    });
+}
+
+#[test]
+fn an_untimed_gpu_is_unknown_and_not_gone() {
+    let drawing = |writer: &mut Writer, at: i64| writer.slice(&span("draw", MAIN, at, at + 4)).unwrap();
+    let timed = run(|writer, at| {
+        drawing(writer, at);
+        writer.slice(&span("batch", GPU, at, at + 6)).unwrap();
+        writer.mark(0, at * MS, &Mark::GpuSettled { frames: 2, busy_ns: 12_000_000 }).unwrap();
+    });
+    with(&[&[timed], &[run(drawing)]], None, |breakdown, _| {
+        assert_eq!(row(breakdown, Measure::PhaseSelf, "batch").sides, [Known(6.0), Unknown]);
+        assert_eq!(row(breakdown, Measure::ThreadBusy, "gpu (graphics 0)").sides, [Known(6.0), Unknown]);
+        assert_eq!(times(&breakdown.call_tree(), "gpu (graphics 0)/batch"), [Known(6.0), Unknown]);
+    });
+}
+
+#[test]
+fn the_arms_of_one_run_are_the_sides() {
+    let runs = [capture(whole(alternating(16, 1.5, |_| true)))];
+    with(&[&runs], Some(&(12..192)), |breakdown, answer| {
+        let phase = &answer.comparison().unwrap().phases[0];
+        let [base, change] = times(&breakdown.call_tree(), "main/Draw").map(|ms| ms.value().unwrap());
+        assert!((base - phase.base.unwrap()).abs() < 1e-4 && (change - phase.change.unwrap()).abs() < 1e-4);
+        assert_eq!(breakdown.lengths("Draw", &Topic::Span).sides.map(|side| side.count), [60; 2]);
+    });
+}
