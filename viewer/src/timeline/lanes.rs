@@ -61,11 +61,11 @@ impl<'a> Pane<'a> {
         self.paint_missing(track, area.intersect(self.body));
     }
 
-    /// The lit frame's time, and this track's part in its path.
-    fn lighting(&self, track: usize) -> Option<(Range<i64>, &'a [Range<i64>])> {
+    /// Where the lit frame is, and this track's part in its path.
+    fn lighting(&self, track: usize) -> Option<(Rangef, &'a [Range<i64>])> {
         let lit = self.scene.lit?;
         let legs = lit.paths[self.side].as_ref()?.by_track.get(&track).map_or(&[][..], Vec::as_slice);
-        Some((self.index.capture().frames.bounds_ns(lit.frame), legs))
+        Some((self.projection.xs(&self.index.capture().frames.bounds_ns(lit.frame)), legs))
     }
 
     fn paint_slices(&mut self, track: usize, lane: usize, rect: Rect, pointer_x: Option<f32>) {
@@ -76,10 +76,13 @@ impl<'a> Pane<'a> {
         index.tracks[track].nesting.pieces(slices, lane, &self.projection, |piece| {
             let (slice, rect) = (slices.get(piece.item), place(&piece, rect));
             let is_wait = index.waits.includes(&slice);
-            let is_unlit = lighting.as_ref().is_some_and(|(frame_ns, legs)| {
-                let next = || legs.get(legs.partition_point(|leg| leg.end <= slice.start_ns));
-                let is_in_frame = slice.start_ns < frame_ns.end && slice.end_ns > frame_ns.start;
-                is_in_frame && !is_wait && next().is_none_or(|leg| leg.start >= slice.end_ns)
+            let is_unlit = lighting.is_some_and(|(frame, legs)| {
+                let is_on_path = || {
+                    let span_ns = slices.span_ns(piece.item);
+                    legs.get(legs.partition_point(|leg| leg.end <= span_ns.start))
+                        .is_some_and(|leg| leg.start < span_ns.end)
+                };
+                piece.across.min < frame.max && piece.across.max > frame.min && !is_wait && !is_on_path()
             });
             let strength = (0.3 + 0.7 * piece.fill) * if is_unlit { UNLIT } else { 1.0 };
             if is_wait {
@@ -103,8 +106,9 @@ impl<'a> Pane<'a> {
             if is_reached(pointer_x, rect, hovered.is_some()) {
                 (self.hit, hovered) = (Some(Hit::Slice { id, is_crowd: piece.is_crowd }), Some(rect));
             }
-            let has_link = slice.ended_by.is_some() || slice.batch != 0;
-            if self.scene.shows_all_arrows && has_link && !piece.is_crowd && self.linked.len() < MOST_LINKED {
+            let has_link = |slice: trace_digest::Slice| slice.ended_by.is_some() || slice.batch != 0;
+            let has_room = self.scene.shows_all_arrows && self.linked.len() < MOST_LINKED;
+            if has_room && !piece.is_crowd && has_link(slices.get(piece.item)) {
                 self.linked.push(id);
             }
             if rect.width() >= labels::NARROWEST && !piece.is_crowd {

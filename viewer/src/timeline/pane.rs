@@ -20,7 +20,7 @@ pub(super) const HEADER_HEIGHT: f32 = 20.0;
 pub(super) const SCROLL_BAR_WIDTH: f32 = 10.0;
 pub(super) const SUMMARY_ONLY: &str = "Summary lines hold no frames or spans. Open the trace to see its timeline.";
 /// Frames that are narrower on average are not marked one by one.
-const NARROWEST_FRAME: f32 = 8.0;
+const NARROWEST_FRAME: f32 = 5.0;
 
 /// What lies under the pointer.
 #[derive(Clone, Copy)]

@@ -20,7 +20,7 @@ const STRIP_HEIGHT: f32 = 40.0;
 const RULER_HEIGHT: f32 = 20.0;
 const GAP: f32 = 6.0;
 /// The most cells with anything in them that one picture draws; beyond it, cells get wider.
-const CELL_BUDGET: usize = 16_000;
+const CELL_BUDGET: usize = 12_000;
 const FINEST_CELL: f32 = 2.0;
 
 /// A slice of one side.
@@ -171,7 +171,7 @@ impl View {
             pane::headings_ui(ui, &scene, side, rect, rows, &document.sides[side].label);
             cells += pane::cells_needed(&scene, side, rect, rows, FINEST_CELL);
         }
-        let cell_width = FINEST_CELL * cells.div_ceil(CELL_BUDGET).max(1) as f32;
+        let cell_width = (FINEST_CELL * cells as f32 / CELL_BUDGET as f32).ceil().max(FINEST_CELL);
         let pointer = canvas.hover_pos().filter(|_| !canvas.dragged());
         let mut hit = None;
         for (side, (rows, &rect)) in self.rows.iter().zip(&places.panes).enumerate() {
