@@ -14,3 +14,8 @@ target_link_libraries(cpp-host PRIVATE frametrace::static Threads::Threads ${CMA
 # The plugin has a copy of the recorder of its own, and still writes into the host's trace.
 add_library(audio-plugin MODULE plugin.c)
 target_link_libraries(audio-plugin PRIVATE frametrace::shared)
+if(WIN32)
+    # Windows looks for a DLL beside the program.
+    add_custom_command(TARGET audio-plugin POST_BUILD
+        COMMAND "${CMAKE_COMMAND}" -E copy $<TARGET_FILE:frametrace::shared> $<TARGET_FILE_DIR:cpp-host> VERBATIM)
+endif()

@@ -2,7 +2,11 @@
 //
 //   cmake -B build && cmake --build build
 //   FRAMETRACE=1 build/cpp-host build/libaudio-plugin.so
+#ifdef _WIN32
+#include <windows.h>
+#else
 #include <dlfcn.h>
+#endif
 
 #include <chrono>
 #include <cstdio>
@@ -48,10 +52,17 @@ void present() {
 }
 
 bool play_sound(const char *plugin_path) {
+#ifdef _WIN32
+    HMODULE plugin = LoadLibraryA(plugin_path);
+    if (!plugin) return false;
+    reinterpret_cast<void (*)(int)>(reinterpret_cast<void (*)()>(GetProcAddress(plugin, "mix")))(8);
+    return FreeLibrary(plugin);
+#else
     void *plugin = dlopen(plugin_path, RTLD_NOW);
     if (!plugin) return false;
     reinterpret_cast<void (*)(int)>(dlsym(plugin, "mix"))(8);
     return dlclose(plugin) == 0;
+#endif
 }
 
 } // namespace
@@ -65,7 +76,7 @@ int main(int argument_count, char **arguments) {
         for (int index = 0; index < 10; ++index) draw(frame == 30 && index == 0);
         FRAMETRACE_COUNTER("draws", 10);
         if (argument_count > 1 && frame % 20 == 0 && !play_sound(arguments[1])) {
-            std::fprintf(stderr, "%s\n", dlerror());
+            std::fprintf(stderr, "cannot use the plugin %s\n", arguments[1]);
             return 1;
         }
         present();

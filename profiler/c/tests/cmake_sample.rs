@@ -1,26 +1,17 @@
 //! Builds the CMake sample as a user would, and records it and other programs in C.
 
+#![cfg(target_os = "linux")]
 #![expect(clippy::unwrap_used, reason = "these are all tests")]
+
+mod common;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
+use common::{recording, run};
 use trace_digest::Capture;
-
-fn run(command: &mut Command) {
-    let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
-    let errors = String::from_utf8_lossy(&output.stderr);
-    assert!(output.status.success(), "{command:?}: {}\n{errors}", output.status);
-}
-
-/// A summary file's only line, and the trace that it names.
-fn recording(summary_file: &Path) -> (serde_json::Value, Capture) {
-    let summary: serde_json::Value = serde_json::from_slice(&fs::read(summary_file).unwrap()).unwrap();
-    let capture = Capture::read(summary_file.with_file_name(summary["trace"].as_str().unwrap())).unwrap();
-    (summary, capture)
-}
 
 static BUILD: LazyLock<PathBuf> = LazyLock::new(|| build("../../samples/cpp-host"));
 static VULKAN_BUILD: LazyLock<PathBuf> = LazyLock::new(|| build("examples/vulkan"));
@@ -46,8 +37,7 @@ fn the_copy_that_owns_the_recorder_may_be_called_last_and_unloaded_first() {
     run(Command::new(program).args([first, second]).current_dir(&dir).env_clear().env("FRAMETRACE", "1"));
 
     let (_, capture) = recording(&dir.path().join("summary.jsonl"));
-    assert_eq!(Vec::from_iter(capture.totals_by_name().into_keys()), ["first", "second"]);
-    assert_eq!((capture.frames.count(), capture.tracks.iter().filter(|track| track.name == "main").count()), (2, 1));
+    common::check_two_copies(&capture);
 }
 
 #[test]
@@ -60,16 +50,7 @@ fn a_host_in_cpp_and_its_plugin_in_c_write_one_trace() {
 
     assert_eq!(fs::read_dir(&dir).unwrap().count(), 2);
     let (summary, capture) = recording(&dir.path().join("aps5-summary.jsonl"));
-    assert_eq!(summary["live_bytes"], serde_json::json!({"audio buffers": 3 * 4096, "shaders": 4800}));
-    assert_eq!(summary["waits"], serde_json::json!(["Driver.Present.vblank_wait", "Shader.wait"]));
-    assert!(summary["counters"]["draws"] == 10.0 && summary["title"] == "C++ host" && summary["presents"] == 60);
-
-    let totals = capture.totals_by_name();
-    let names =
-        ["Driver.Draw", "Driver.Draw.prepare", "Driver.Draw.record", "Driver.Present", "Shader.Compile", "Audio.Mix"];
-    assert_eq!(names.map(|name| totals[name].count), [600, 600, 600, 60, 1, 3]);
-    let slices = capture.tracks.iter().flat_map(|track| track.slices.iter());
-    assert_eq!(slices.filter(|slice| slice.ended_by.is_some()).count(), 1);
+    common::check_cpp_host(&summary, &capture);
 }
 
 #[test]

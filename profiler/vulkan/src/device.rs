@@ -210,11 +210,12 @@ pub unsafe fn create_device(
         };
 
         let handle = *created;
+        let key = Key::of_new(handle);
         let functions = link.functions(&instance, handle);
         let recorded = hardware.and_then(|hardware| {
             contained(|| Recorded::new(&instance, info, (handle, &functions, link), (hardware, extras)))
         });
-        if let Some(key) = Key::of(handle) {
+        if let Some(key) = key {
             DEVICES.insert(
                 key,
                 Device {

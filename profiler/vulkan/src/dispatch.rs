@@ -12,6 +12,8 @@ pub struct Key(usize);
 
 impl Key {
     const VACANT: usize = 0;
+    /// `ICD_LOADER_MAGIC`, which a driver leaves in each object for the loader to replace.
+    const AWAITING_LOADER: usize = 0x01CD_C0DE;
 
     /// # Safety
     /// `handle` is null or a live dispatchable object.
@@ -19,6 +21,43 @@ impl Key {
         // SAFETY: a live dispatchable object begins with a pointer.
         let word = unsafe { (handle.as_raw() as *const usize).as_ref() };
         word.copied().filter(|&word| word != Self::VACANT).map(Self)
+    }
+
+    /// The key of a new instance or device. Wine has no loader to give it one, so there it gets its own address.
+    ///
+    /// # Safety
+    /// `handle` is null or a dispatchable object that was just created.
+    pub unsafe fn of_new(handle: impl vk::Handle + Copy) -> Option<Self> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            Self(handle.as_raw() as usize).fill_in(handle);
+            Self::of(handle)
+        }
+    }
+
+    /// Passes the key of `parent` on to its objects, if it is one that [`Self::of_new`] made up.
+    ///
+    /// # Safety
+    /// The objects are null, or live and `parent`'s.
+    pub unsafe fn hand_down<Child: vk::Handle, Children: IntoIterator<Item = Child>>(
+        self,
+        parent: impl vk::Handle,
+        children: impl FnOnce() -> Children,
+    ) {
+        if cfg!(windows) && self.0 as u64 == parent.as_raw() {
+            // SAFETY: the caller's promise.
+            children().into_iter().for_each(|child| unsafe { self.fill_in(child) });
+        }
+    }
+
+    unsafe fn fill_in(self, handle: impl vk::Handle) {
+        // SAFETY: a dispatchable object's first word is the loader's, and no driver uses it.
+        if let Some(word) = unsafe { (handle.as_raw() as *mut usize).as_mut() }
+            && cfg!(windows)
+            && *word == Self::AWAITING_LOADER
+        {
+            *word = self.0;
+        }
     }
 }
 

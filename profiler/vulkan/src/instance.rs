@@ -70,7 +70,8 @@ pub unsafe fn create_instance(
             functions.typed(c"vkGetPhysicalDeviceProperties2").filter(|_| version >= vk::API_VERSION_1_1)
         };
         let api = ash::Instance::load_with(|name| functions.address(name), handle);
-        if let Some(key) = Key::of(handle) {
+        if let Some(key) = Key::of_new(handle) {
+            key.hand_down(handle, || api.enumerate_physical_devices().unwrap_or_default());
             let has_debug_utils = lists(extensions, ext::debug_utils::NAME);
             let features2 =
                 [c"vkGetPhysicalDeviceFeatures2", c"vkGetPhysicalDeviceFeatures2KHR"].map(|name| functions.typed(name));

@@ -10,6 +10,7 @@ use super::{
     running, shortened,
 };
 use crate::owner::{self, Mode};
+use crate::sys::{has_killed_other_threads, keeping_last_error};
 use crate::table::{Detail, Fact, FrameSource, Kind, Moment, NameId, Publisher, Range, Table, Text, WindowDistance};
 
 /// Frames cannot be folded, so past this many, which take some 70 MB, recording ends. It takes a loop that does nothing
@@ -49,7 +50,7 @@ pub static TABLE: Table = Table {
 };
 
 extern "C" fn is_armed() -> bool {
-    owner::table().is_some() && !Mode::Off.is_current() && !crate::sys::has_killed_other_threads()
+    owner::table().is_some() && !Mode::Off.is_current() && !has_killed_other_threads()
 }
 
 extern "C" fn now_ns() -> u64 {
@@ -146,7 +147,7 @@ static FRAME_THREAD: AtomicUsize = AtomicUsize::new(0);
 
 /// No two threads that are running have the same.
 fn this_thread() -> usize {
-    LAST_BATCH_ID.with(|local| local.as_ptr().addr())
+    keeping_last_error(|| LAST_BATCH_ID.with(|local| local.as_ptr().addr()))
 }
 
 extern "C" fn frames_end_elsewhere() -> bool {
@@ -157,12 +158,13 @@ thread_local!(static LAST_BATCH_ID: Cell<u64> = const { Cell::new(0) });
 
 extern "C" fn next_batch_id() -> u64 {
     static NEXT: AtomicU64 = AtomicU64::new(1);
-    LAST_BATCH_ID.set(NEXT.fetch_add(1, Relaxed));
-    LAST_BATCH_ID.get()
+    let id = NEXT.fetch_add(1, Relaxed);
+    keeping_last_error(|| LAST_BATCH_ID.set(id));
+    id
 }
 
 extern "C" fn last_batch_id() -> u64 {
-    LAST_BATCH_ID.get()
+    keeping_last_error(|| LAST_BATCH_ID.get())
 }
 
 extern "C" fn open_queue(description: Text<'_>) -> u32 {

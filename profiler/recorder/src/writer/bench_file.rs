@@ -11,6 +11,7 @@ use frametrace_format::{Identity, Summary, rounded_ms};
 use serde::Serialize;
 
 use super::output::Output;
+use crate::sys;
 
 const MAX_INTERVALS: usize = 240;
 
@@ -38,6 +39,7 @@ pub struct BenchFile {
     path: Option<PathBuf>,
     intervals: VecDeque<Interval>,
     intervals_dropped: u64,
+    has_reported_replace_error: bool,
 }
 
 impl BenchFile {
@@ -75,6 +77,12 @@ impl BenchFile {
         let mut text = BufWriter::new(GzEncoder::new(File::create(&temporary)?, Compression::fast()));
         serde_json::to_writer(&mut text, &content)?;
         text.into_inner()?.finish()?;
-        crate::sys::replace_file(&temporary, path)
+        // On Windows a reader can keep it from being replaced. The next interval then catches up.
+        if let Err(error) = sys::replace_file(&temporary, path)
+            && !std::mem::replace(&mut self.has_reported_replace_error, true)
+        {
+            sys::report(format_args!("cannot replace {path:?}: {error}; until it can be, {temporary:?} is the latest"));
+        }
+        Ok(())
     }
 }

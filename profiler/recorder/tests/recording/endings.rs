@@ -1,5 +1,6 @@
 //! The file survives the program, however that ends.
 
+#[cfg(unix)]
 use std::os::unix::process::ExitStatusExt as _;
 use std::process::ExitStatus;
 use std::time::Duration;
@@ -36,6 +37,7 @@ fn everything_but_the_last_second_survives(end: fn()) -> (ExitStatus, Digest) {
     (status, digest)
 }
 
+#[cfg(unix)]
 #[test]
 fn sigkill() {
     // SAFETY: no preconditions.
@@ -46,6 +48,8 @@ fn sigkill() {
 #[test]
 fn abort() {
     let (status, _) = everything_but_the_last_second_survives(|| std::process::abort());
+    assert!(!status.success());
+    #[cfg(unix)]
     assert_eq!(status.signal(), Some(libc::SIGABRT));
 }
 
@@ -55,6 +59,17 @@ fn a_panic_loses_nothing() {
     assert_eq!((status.code(), digest.frames), (Some(101), 520));
 }
 
+#[cfg(windows)]
+#[test]
+fn terminate_process() {
+    use windows_sys::Win32::System::Threading::{GetCurrentProcess, TerminateProcess};
+    // SAFETY: no preconditions.
+    let (status, _) =
+        everything_but_the_last_second_survives(|| _ = unsafe { TerminateProcess(GetCurrentProcess(), 3) });
+    assert_eq!(status.code(), Some(3));
+}
+
+#[cfg(unix)]
 #[test]
 fn underscore_exit() {
     // SAFETY: no preconditions.

@@ -8,6 +8,10 @@ mod endings;
 mod files;
 mod harm;
 mod interface;
+#[cfg(target_os = "linux")]
+mod linux;
 mod program;
 mod released;
 mod switches;
+#[cfg(windows)]
+mod windows;

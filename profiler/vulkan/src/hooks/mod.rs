@@ -125,7 +125,14 @@ fn look_up(functions: &Functions, name: &CStr, is_hooked: bool, has_debug_utils:
     }
     let next = functions.untyped(name);
     let exists = next.is_some() || has_debug_utils && labels::needs_no_next(name);
-    if exists && (is_hooked || name == c"vkDestroyDevice") { any_device_hook(name).or(next) } else { next }
+    // A program may mix these with hooks that it got from the instance, which need the keys that they hand down.
+    let gives_objects =
+        cfg!(windows) && [c"vkGetDeviceQueue", c"vkGetDeviceQueue2", c"vkAllocateCommandBuffers"].contains(&name);
+    if exists && (is_hooked || gives_objects || name == c"vkDestroyDevice") {
+        any_device_hook(name).or(next)
+    } else {
+        next
+    }
 }
 
 fn physical_device_hook(name: &CStr) -> vk::PFN_vkVoidFunction {

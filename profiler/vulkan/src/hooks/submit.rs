@@ -18,6 +18,7 @@ pub unsafe extern "system" fn get_device_queue(handle: vk::Device, family: u32, 
     unsafe {
         let (next, device) = resolve!(handle, get_device_queue, else return);
         next(handle, family, index, queue);
+        device.key.hand_down(handle, || [*queue]);
         device.record(|recorded| recorded.timing.add_queue(*queue, family, index));
     }
 }
@@ -31,6 +32,7 @@ pub unsafe extern "system" fn get_device_queue2(
     unsafe {
         let (next, device) = resolve!(handle, get_device_queue2, else return);
         next(handle, info, queue);
+        device.key.hand_down(handle, || [*queue]);
         device.record(|recorded| recorded.timing.add_queue(*queue, (*info).queue_family_index, (*info).queue_index));
     }
 }

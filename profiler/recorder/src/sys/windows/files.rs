@@ -14,7 +14,7 @@ use windows_sys::Win32::Storage::FileSystem::{LOCKFILE_EXCLUSIVE_LOCK, LockFileE
 use windows_sys::Win32::System::Console::WriteConsoleW;
 use windows_sys::Win32::System::IO::OVERLAPPED;
 
-const REPLACE_TRIES: u32 = 50;
+const REPLACE_TRIES: u32 = 10;
 const REPLACE_PAUSE: Duration = Duration::from_millis(20);
 
 /// Prints one line for the user. It never panics, and takes no lock that the program may hold.
@@ -50,7 +50,7 @@ pub fn while_locked<T>(file: &File, work: impl FnOnce() -> T) -> T {
     result
 }
 
-/// A rename fails while a reader or a virus scanner has either file open, so this gives them a second.
+/// A rename fails while a reader or a virus scanner has either file open, so this gives them a moment.
 pub fn replace_file(new: &Path, old: &Path) -> io::Result<()> {
     let is_busy = |code: i32| matches!(code.cast_unsigned(), ERROR_ACCESS_DENIED | ERROR_SHARING_VIOLATION);
     for _ in 0..REPLACE_TRIES {

@@ -48,7 +48,9 @@ pub unsafe extern "system" fn allocate_command_buffers(
         let (next, device) = resolve!(handle, allocate_command_buffers);
         let result = next(handle, info, buffers);
         if result == vk::Result::SUCCESS {
-            contained(|| CommandPools::allocated(&device, &*info, array(buffers, (*info).command_buffer_count)));
+            let buffers = array(buffers, (*info).command_buffer_count);
+            device.key.hand_down(handle, || buffers.iter().copied());
+            contained(|| CommandPools::allocated(&device, &*info, buffers));
         }
         result
     }

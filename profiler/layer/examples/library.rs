@@ -1,0 +1,3 @@
+//! The layer as a shared library, for tests that play the loader.
+
+pub use frametrace_layer::*;
