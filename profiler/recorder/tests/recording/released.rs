@@ -11,8 +11,8 @@ use crate::files::Files;
 fn every_versions_traces_give_the_figures_of_their_summary_lines() {
     let samples = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../samples/traces");
     assert!(fs::exists(samples.join(format!("v{}", frametrace_format::VERSION))).unwrap());
-    for version in fs::read_dir(samples).unwrap() {
-        let files = Files::read(&version.unwrap().path());
+    for folder in fs::read_dir(samples).unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_dir()) {
+        let files = Files::read(&folder);
         assert!(!files.summaries.is_empty() && files.summaries.len() == files.traces.len());
         for summary in &files.summaries {
             let capture = &files.traces[&summary.trace];
