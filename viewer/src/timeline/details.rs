@@ -11,7 +11,7 @@ use super::index::{Folding, Model, RunIndex};
 use super::pane::Hit;
 use super::view::{Selected, View};
 use super::words;
-use crate::{Document, Palette};
+use crate::Palette;
 
 const LINE_HEIGHT: f32 = 20.0;
 const PATH_PARTS_SHOWN: usize = 4;
@@ -20,6 +20,7 @@ const NOTABLE_GROWTH: f64 = 0.1;
 const FOLDED_NAMES_SHOWN: usize = 8;
 /// A stretch with more sums than this is given by its total alone.
 const MOST_FOLDED_SUMS: usize = 4096;
+const ROLES: [&str; 2] = ["Base:", "Change:"];
 const HINT: &str = "Click a span or a frame. W and S zoom, A and D pan, and a drag selects frames.";
 
 /// A line for the selection, and one for each side's path.
@@ -28,7 +29,7 @@ pub(super) fn height(sides: usize) -> f32 {
 }
 
 impl View {
-    pub fn details_ui(&mut self, ui: &mut Ui, rect: Rect, document: &Document) {
+    pub fn details_ui(&mut self, ui: &mut Ui, rect: Rect) {
         let mut line = |line: usize, layout: Layout| {
             let rect =
                 Rect::from_min_size(rect.min + vec2(0.0, LINE_HEIGHT * line as f32), vec2(rect.width(), LINE_HEIGHT));
@@ -44,7 +45,9 @@ impl View {
         let Some(lit) = &self.lit else { return };
         for (side, index) in self.model.sides.iter().enumerate() {
             let mut ui = line(1 + side, Layout::left_to_right(Align::Center));
-            ui.label(RichText::new(words::cut(&document.sides[side].label, 24)).color(Palette::of(&ui).side(side)));
+            if self.model.sides.len() > 1 {
+                ui.label(RichText::new(ROLES[side]).color(Palette::of(&ui).side(side)));
+            }
             let path = lit.paths[side].as_ref().map_or(String::new(), |lit| path_text(&lit.path));
             ui.add(Label::new(frame_text(index, lit.frame) + &path).truncate());
         }
@@ -94,7 +97,7 @@ fn path_text(path: &CriticalPath) -> String {
     });
     match Vec::from_iter(parts).join(", ") {
         parts if parts.is_empty() => cause + " The trace does not show what it waited for.",
-        parts => format!("{cause} Path: {parts}"),
+        parts => format!("{cause} On its path: {parts}"),
     }
 }
 
@@ -171,8 +174,8 @@ fn lines(model: &Model, side: usize, hit: Hit) -> Vec<String> {
             vec![format!("{}: {value}", words::name(&counter.line.name)), format!("at {}", words::moment(index, at_ns))]
         }
         Hit::Frame(frame) => {
-            let roles = if model.sides.len() > 1 { ["Base: ", "Change: "] } else { [""; 2] };
-            let times = model.sides.iter().zip(roles).map(|(index, role)| role.to_owned() + &frame_text(index, frame));
+            let roles = ROLES.map(|role| if model.sides.len() > 1 { format!("{role} ") } else { String::new() });
+            let times = model.sides.iter().zip(roles).map(|(index, role)| role + &frame_text(index, frame));
             ["Click to see what it waited for".to_owned()].into_iter().chain(times).collect()
         }
         Hit::Slack(frame) => {

@@ -262,7 +262,9 @@ impl<'a> Pane<'a> {
         let in_view = axis.frames_in(&scene.scale.camera.span_ns());
         let own = in_view.start..in_view.end.min(frames.count()).max(in_view.start);
         let bar = |across: Rangef| Rect::from_x_y_ranges(across, self.header.y_range().shrink(1.5));
-        let tint = |arm: Option<usize>| scene.palette.side(arm.unwrap_or(self.side)).gamma_multiply(0.3);
+        let has_arms = scene.model.sides.len() == 1 && !self.index.blocks.is_empty();
+        let own_colour = if has_arms { scene.palette.neutral } else { scene.palette.side(self.side) };
+        let tint = |arm: Option<usize>| arm.map_or(own_colour, |arm| scene.palette.side(arm)).gamma_multiply(0.3);
         if let Some(at) = self.pointer.filter(|&at| self.header.contains(at)) {
             let at_ns = scene.scale.axis_ns(at.x);
             self.hit = axis.frames_in(&(at_ns..at_ns.saturating_add(1))).next().map(Hit::Frame);
@@ -287,7 +289,7 @@ impl<'a> Pane<'a> {
             let across = self.projection.xs(&bounds_ns);
             let rect = bar(Rangef::new(across.min.round(), (across.max.round() - 1.0).max(across.min + 1.0)))
                 .intersect(self.header);
-            let arm = self.index.arm(frame).filter(|_| scene.model.sides.len() == 1);
+            let arm = self.index.arm(frame).filter(|_| has_arms);
             painter.rect_filled(rect, 0, tint(arm));
             if scene.lit.is_some_and(|lit| lit.frame == frame) {
                 painter.rect_stroke(rect, 0, Stroke::new(1.5, scene.palette.lit), egui::StrokeKind::Inside);

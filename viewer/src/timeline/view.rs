@@ -141,7 +141,7 @@ impl View {
         }
         let places = Places::within(ui.available_rect_before_wrap(), &self.model);
         ui.advance_cursor_after_rect(ui.available_rect_before_wrap());
-        self.details_ui(ui, places.details, document);
+        self.details_ui(ui, places.details);
         let canvas = ui.interact(places.canvas, ui.scope_id().with("timelines"), Sense::CLICK | Sense::DRAG);
         if let Some(strip) = places.strip {
             self.strip_input(ui, strip, document);
@@ -192,7 +192,7 @@ impl View {
         match hit {
             Some((side, Hit::Slice { id, .. })) => self.selected = Some(Selected { side, id }),
             Some((side, Hit::Frame(frame))) => {
-                self.seek(ctx, Goal::Frame { side, frame, moves_camera: is_double }, document)
+                self.seek(ctx, Goal::Frame { side, frame, moves_camera: is_double }, document);
             }
             _ => {}
         }

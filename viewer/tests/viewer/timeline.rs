@@ -20,7 +20,7 @@ fn instant(name: &str, track: usize, at_us: i64, arguments: &str) -> String {
 }
 
 fn saved(folder: &Path, name: &str, text: &str) -> PathBuf {
-    std::fs::write(folder.join(name), text).unwrap();
+    std::fs::write(folder.join(name), text).expect("a writable folder");
     folder.join(name)
 }
 
@@ -62,7 +62,7 @@ fn timelines(paths: &[PathBuf]) -> Viewer {
 }
 
 fn of_texts(texts: &[&str]) -> (Viewer, TempDir) {
-    let folder = tempdir().unwrap();
+    let folder = tempdir().expect("a folder");
     let paths = Vec::from_iter(texts.iter().zip(["old", "new"]).map(|(text, name)| saved(folder.path(), name, text)));
     (timelines(&paths), folder)
 }
@@ -85,7 +85,7 @@ fn press(viewer: &mut Viewer, key: Key) {
 /// The widest in the lower pane, or in the only one.
 fn lowest(viewer: &Viewer, label: &str) -> Rect {
     let rects = viewer.get_all_by_label(label).map(|node| node.rect());
-    rects.max_by_key(|rect| (rect.top() as i32, rect.width() as i32)).unwrap()
+    rects.max_by_key(|rect| (rect.top() as i32, rect.width() as i32)).expect(label)
 }
 
 fn has(viewer: &Viewer, words: &str) -> bool {
@@ -93,7 +93,7 @@ fn has(viewer: &Viewer, words: &str) -> bool {
 }
 
 fn visible_ns(viewer: &Viewer) -> std::ops::Range<i64> {
-    viewer.state().timelines.visible_ns().unwrap()
+    viewer.state().timelines.visible_ns().expect("timelines")
 }
 
 fn width_ns(viewer: &Viewer) -> i64 {
