@@ -232,3 +232,17 @@ fn the_arms_of_one_run_are_the_sides() {
         assert_eq!(breakdown.lengths("Draw", &Topic::Span).sides.map(|side| side.count), [60; 2]);
     });
 }
+
+#[test]
+fn a_long_series_keeps_its_spike_and_the_level_that_follows() {
+    let mut writer = started(&header(), &[0, 20]);
+    for index in 0..10_000 {
+        let value = if index == 5_000 { 99.0 } else { f64::from(index % 7) };
+        writer.counter("queue", CounterUnit::Plain, 10 * i64::from(index), value).unwrap();
+    }
+    let lines = with(&[&[capture(ended(writer, 40))]], None, |breakdown, _| breakdown.counter_lines("queue"));
+    let points = &lines[0].points;
+    assert!(points.len() <= 4000 && points.iter().any(|point| point[1] == 99.0));
+    assert!(points.iter().skip_while(|point| point[0] < 99.99e-6).all(|point| point[1] == 3.0));
+    assert_eq!(points.last(), Some(&[0.04, 3.0]));
+}

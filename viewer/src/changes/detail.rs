@@ -1,7 +1,7 @@
 //! The chosen row or box: its figures, and its histograms or its series.
 
 use egui::{Align, Grid, Layout, RichText, ScrollArea, Ui};
-use egui_plot::{Line, Plot, Points};
+use egui_plot::{Plot, Points};
 use frametrace_format::RangeKind;
 use trace_digest::breakdown::{CallKind, CallTree, CounterLine, Lengths, Reading, Row, RowRole, Topic};
 
@@ -78,14 +78,14 @@ impl Choice {
             ),
             _ => None,
         };
-        let extent = if tree.is_per_frame { "ms per frame" } else { "ms in the whole trace" };
+        let extent = if tree.is_per_frame { "per frame" } else { "in the whole trace" };
         Self {
             scope: scope.key(),
             is_box: true,
             name: tree.name(index).into(),
             topic: if node.kind == CallKind::Thread { Topic::Thread } else { Topic::Span },
             title: flame::title(tree, index),
-            caption: format!("This box, on {}, in {extent}", text::name(tree.thread(index))),
+            caption: format!("This box, on {}: ms and calls {extent}", text::name(tree.thread(index))),
             role: if node.is_wait { RowRole::Wait } else { RowRole::Plain },
             figures,
             note,
@@ -214,16 +214,22 @@ fn lines_ui(ui: &mut Ui, name: &str, lines: &[CounterLine], height: f32) {
     ui.label(RichText::new(format!("Over time{unit}, in each run")).strong());
     let palette = Palette::of(ui);
     let plot = Plot::new(("counter", name)).height(height).x_axis_label("seconds").y_axis_min_width(36.0);
-    plot.allow_scroll(false).allow_drag(false).allow_zoom(false).allow_boxed_zoom(false).show(ui, |plot| {
+    let plot = plot.allow_scroll(false).allow_drag(false).allow_zoom(false).allow_boxed_zoom(false);
+    let scaled = |line: &CounterLine| Vec::from_iter(line.points.iter().map(|&[at_s, value]| [at_s, value / size]));
+    let plot = plot.grid_color(palette.neutral.gamma_multiply(0.3)).show(ui, |plot| {
         for line in lines {
-            let (title, colour) = (SIDE_TITLES[line.side], palette.side(line.side));
-            let points = Vec::from_iter(line.points.iter().map(|&[at_s, value]| [at_s, value / size]));
-            if points.len() == 1 {
-                plot.points(Points::new(title, points).color(colour).radius(3.0));
-            } else {
-                // The base is the wider, so that it shows where the change covers it.
-                plot.line(Line::new(title, points).color(colour).width(if line.side == 0 { 2.5 } else { 1.2 }));
-            }
+            let radius = if line.points.len() == 1 { 3.0 } else { 0.0 };
+            plot.points(
+                Points::new(SIDE_TITLES[line.side], scaled(line)).color(palette.side(line.side)).radius(radius),
+            );
         }
     });
+    // One path would turn its sharp corners into wedges.
+    for line in lines {
+        // The base is the wider, so that it shows where the change covers it.
+        let stroke = (if line.side == 0 { 2.0 } else { 1.0 }, palette.side(line.side));
+        for ends in scaled(line).array_windows::<2>() {
+            ui.painter().line_segment(ends.map(|end| plot.transform.position_from_point(&end.into())), stroke);
+        }
+    }
 }

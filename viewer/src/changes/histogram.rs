@@ -13,7 +13,7 @@ const LABEL_WIDTH: f32 = 52.0;
 pub(super) fn ui(ui: &mut Ui, scope: &Scope, topic: &Topic, lengths: &Lengths, height: f32) {
     let (title, things) = match topic {
         Topic::Thread => ("Work in each frame that has any", "Frames"),
-        Topic::Pipeline(_) => ("Compile times, in all runs", "Compiles"),
+        Topic::Pipeline(_) => ("Compile times under this name, in all runs", "Compiles"),
         _ => ("Lengths of this name's spans, on all threads", "Spans"),
     };
     ui.label(RichText::new(title).strong());

@@ -88,7 +88,7 @@ impl Changes {
         let bottom = Panel::bottom("changes flame").frame(Frame::new().inner_margin(margin)).resizable(true);
         let has_spans = document.sides.iter().any(|side| !side.shown_run().capture.tracks.is_empty());
         let bottom = match has_spans {
-            true => bottom.default_size(0.4 * size.y).size_range(100.0..=(size.y - 140.0).max(100.0)),
+            true => bottom.default_size((0.4 * size.y).min(320.0)).size_range(100.0..=(size.y - 140.0).max(100.0)),
             false => bottom.resizable(false).exact_size(70.0),
         };
         let lit = self.chosen.as_ref().map(|choice| choice.name.clone());

@@ -162,7 +162,12 @@ fn columns(width: f32, is_comparison: bool, measure: Measure) -> Vec<(Column, &'
         (false, _) => vec![(Column::Side(0), "Value", 100.0), (Column::Impact, "Size", 2.0 * bar_width)],
     };
     let taken: f32 = columns.iter().map(|column| column.2).sum();
-    columns.insert(0, (Column::Name, "Name", (width - taken).max(120.0)));
+    // In a wide window the bars get the room, which keeps the figures near their names.
+    let name_width = (width - taken).clamp(120.0, 480.0);
+    if let Some((Column::Impact, _, bar_width)) = columns.last_mut() {
+        *bar_width += (width - taken - name_width).max(0.0);
+    }
+    columns.insert(0, (Column::Name, "Name", name_width));
     columns
 }
 

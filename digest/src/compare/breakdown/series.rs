@@ -82,16 +82,20 @@ fn of_lines(capture: &Capture, name: &str) -> Option<Series> {
     Some((*is_bytes.first()?, points))
 }
 
+/// The first, lowest, highest and last point of each of some equal stretches of time, which draw as all of them would.
 fn thinned(points: &[[f64; 2]], most: usize) -> Vec<[f64; 2]> {
     if points.len() <= most {
         return points.to_vec();
     }
-    let extremes = |stretch: &[[f64; 2]]| {
-        let by_value = |a: &usize, b: &usize| stretch[*a][1].total_cmp(&stretch[*b][1]);
-        let mut indices = [(0..stretch.len()).min_by(by_value), (0..stretch.len()).max_by(by_value)];
+    let (first_s, last_s, stretches) = (points[0][0], points[points.len() - 1][0], most / 4);
+    let stretch = |at_s: f64| (((at_s - first_s) / (last_s - first_s) * stretches as f64) as usize).min(stretches - 1);
+    let outline = |own: &[[f64; 2]]| {
+        let by_value = |a: &usize, b: &usize| own[*a][1].total_cmp(&own[*b][1]);
+        let extremes =
+            [(0..own.len()).min_by(by_value), (0..own.len()).max_by(by_value)].map(Option::unwrap_or_default);
+        let mut indices = [0, extremes[0], extremes[1], own.len() - 1];
         indices.sort_unstable();
-        indices.map(|index| stretch[index.unwrap_or(0)])
+        indices.map(|index| own[index])
     };
-    let kept = points.chunks(points.len().div_ceil(most / 2)).flat_map(extremes);
-    points.first().copied().into_iter().chain(kept).chain(points.last().copied()).collect()
+    points.chunk_by(|a, b| stretch(a[0]) == stretch(b[0])).flat_map(outline).collect()
 }
