@@ -64,8 +64,8 @@ fn a_panic_loses_nothing() {
 fn terminate_process() {
     use windows_sys::Win32::System::Threading::{GetCurrentProcess, TerminateProcess};
     // SAFETY: no preconditions.
-    let (status, _) =
-        everything_but_the_last_second_survives(|| _ = unsafe { TerminateProcess(GetCurrentProcess(), 3) });
+    let terminate = || _ = unsafe { TerminateProcess(GetCurrentProcess(), 3) };
+    let (status, _) = everything_but_the_last_second_survives(terminate);
     assert_eq!(status.code(), Some(3));
 }
 
