@@ -8,7 +8,7 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, bail, ensure};
-use egui::{Event, Key, Modifiers, RawInput, Rect, pos2, vec2};
+use egui::{Event, Modifiers, RawInput, Rect, pos2, vec2};
 use trace_viewer::{Action, App, Request, Tab, pending_tasks};
 
 use crate::process::{Run, measure, median, this_program};
@@ -16,9 +16,8 @@ use crate::process::{Run, measure, median, this_program};
 const RUNS: usize = 5;
 const TABS: [(Tab, &str); 3] =
     [(Tab::Overview, "Overview"), (Tab::Changes, "What changed"), (Tab::Timelines, "Timelines")];
-/// Each step zooms by this factor, and this many go from a quarter of an hour to microseconds.
-const ZOOM_STEP: f32 = 1.5;
-const ZOOM_STEPS: usize = 50;
+/// Each step halves what is in sight, down to a ten-millionth of the run.
+const ZOOM_STEPS: i32 = 24;
 const FRAMES_PER_VIEW: usize = 7;
 const IDLE_FRAMES: usize = 100;
 
@@ -77,6 +76,7 @@ fn time_frames(window: &mut Window) -> Result<()> {
         unit: egui::MouseWheelUnit::Point,
         delta: vec2(x, y),
         phase: egui::TouchPhase::Move,
+        source: egui::MouseWheelSource::Unknown,
         modifiers: Modifiers::NONE,
     };
     let mut repaints = 0;
@@ -86,19 +86,13 @@ fn time_frames(window: &mut Window) -> Result<()> {
         if tab == Tab::Timelines {
             window.app.act(Action::GoToFrame { side: 0, run: 0, frame: frames / 2 });
             views_ms.push(window.time_view(&[]));
-            (0..ZOOM_STEPS).for_each(|_| drop(window.frame(&[Event::Zoom(1.0 / ZOOM_STEP)])));
-            for _ in 0..ZOOM_STEPS {
-                window.frame(&[Event::Zoom(ZOOM_STEP)]);
-                // Moving, since a view that stands still may be drawn from a cache.
-                views_ms.push(window.time_view(&[wheel(3.0, 0.0)]));
+            for step in 0..=ZOOM_STEPS {
+                for middle in [0.1, 0.5, 0.83] {
+                    window.app.timelines.set_zoom(0.5f64.powi(step), middle);
+                    // Moving, since a view that stands still may be drawn from a cache.
+                    views_ms.push(window.time_view(&[wheel(3.0, 0.0)]));
+                }
             }
-            window.frame(&[true, false].map(|pressed| Event::Key {
-                key: Key::F,
-                physical_key: None,
-                pressed,
-                repeat: false,
-                modifiers: Modifiers::NONE,
-            }));
         } else {
             views_ms.extend((0..12).map(|_| window.time_view(&[wheel(0.0, -30.0)])));
         }

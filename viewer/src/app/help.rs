@@ -31,7 +31,18 @@ const TOPICS: [(&str, &[(&str, &str)]); 4] = [
             ("Click a box", "Zoom to it; a box above it goes back"),
         ],
     ),
-    ("Timelines", &[("W, S, or Ctrl+wheel", "Zoom in and out"), ("A, D", "Pan"), ("F", "Fit the selection")]),
+    (
+        "Timelines",
+        &[
+            ("W, S, or Ctrl+wheel", "Zoom in and out at the pointer"),
+            ("A, D, or Shift+wheel or drag", "Pan; the wheel alone scrolls the rows"),
+            ("Click, double click", "Select a span or light a frame's path; zoom to it"),
+            ("Drag", "Select frames"),
+            ("F", "Centre the selection; again to zoom to it"),
+            ("Comma, full stop, Home", "The previous frame, the next, or all"),
+            ("Esc", "Clear the span, then the path, then the frames"),
+        ],
+    ),
 ];
 
 pub(super) fn help_ui(ui: &mut Ui) {

@@ -39,7 +39,7 @@ impl OverTime {
             title_ui(ui, &name, remark, sides.len());
             let top_ms = top_ms(sides);
             let x = frames_axis(&strip.frames, first_number.unwrap_or(0).into(), ui.available_width() / 90.0);
-            let axes = [x, Axis::linear(0.0..=top_ms, height / 36.0, 1e-3, " ms")];
+            let axes = [x, Axis::linear(0.0..=top_ms, height / 28.0, 1e-3, " ms")];
             let name = format!("Chart: {name}");
             let Some(chart) = Chart::begin(ui, &name, height, Sense::click_and_drag(), axes) else { continue };
             if let Some(frames) = document.frames.as_ref().filter(|_| is_whole) {
@@ -48,6 +48,7 @@ impl OverTime {
             for (side, stretches) in sides.iter().enumerate() {
                 paint_series(&chart, stretches, top_ms, Palette::of(ui).side(side));
             }
+            label_peaks(ui, &chart, sides, top_ms);
             if !self.drag(ui, &chart, strip, actions) {
                 point(ui, &chart, document, sides, actions);
             }
@@ -122,6 +123,26 @@ fn paint_series(chart: &Chart, stretches: &[Stretch], top_ms: f64, colour: egui:
         let corners =
             [vec2(0.0, -5.0), vec2(4.0, 2.0), vec2(-4.0, 2.0)].map(|it| chart.at(middle(stretch), top_ms) + it);
         chart.painter.add(Shape::convex_polygon(corners.to_vec(), colour, Stroke::NONE));
+    }
+}
+
+/// Gives the height of what is off the scale, the highest first, where there is room.
+fn label_peaks(ui: &Ui, chart: &Chart, sides: &[Vec<Stretch>], top_ms: f64) {
+    let all = sides.iter().enumerate().flat_map(|(side, stretches)| stretches.iter().map(move |it| (side, it)));
+    let mut peaks = Vec::from_iter(all.filter(|(_, stretch)| stretch.most_ms > top_ms));
+    peaks.sort_by(|a, b| b.1.most_ms.total_cmp(&a.1.most_ms));
+    let mut taken: Vec<Rect> = Vec::new();
+    for (side, peak) in peaks {
+        let colour = Palette::of(ui).side(side);
+        let galley =
+            chart.painter.layout_no_wrap(format!("{:.1} ms", peak.most_ms), egui::FontId::proportional(11.5), colour);
+        let (tip, size) = (chart.at(middle(peak), top_ms), galley.size());
+        let step = if tip.x + 7.0 + size.x < chart.rect.right() { 7.0 } else { -7.0 - size.x };
+        let place = Rect::from_min_size(tip + vec2(step, -5.0), size);
+        if !taken.iter().any(|other| other.expand(8.0).intersects(place)) {
+            chart.painter.galley(place.min, galley, colour);
+            taken.push(place);
+        }
     }
 }
 

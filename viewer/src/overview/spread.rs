@@ -27,7 +27,7 @@ pub(super) fn distribution_ui(ui: &mut Ui, Distributions { edges_ms, shares_pct 
     title_ui(ui, NAME, "p1 to p99", shares_pct.len());
     let tallest = shares_pct.iter().flatten().copied().fold(0.0, f64::max);
     let x = Axis::logarithmic(&(edges_ms[0]..=edges_ms[edges_ms.len() - 1]), ui.available_width() / 70.0, " ms");
-    let axes = [x, Axis::linear(0.0..=1.05 * tallest, height / 40.0, 0.01, "%")];
+    let axes = [x, Axis::linear(0.0..=1.05 * tallest, height / 28.0, 0.01, "%")];
     let Some(chart) = Chart::begin(ui, &format!("Chart: {NAME}"), height, Sense::hover(), axes) else { return };
     for (side, shares) in shares_pct.iter().enumerate() {
         let colour = Palette::of(ui).side(side);
@@ -72,8 +72,8 @@ pub(super) fn percentiles_ui(ui: &mut Ui, content: &Content, sides: usize, heigh
     let least_ms = medians.map(|[_, ms]| *ms).fold(most(1), f64::min);
     let is_steep = least_ms > 0.0 && most(1) > 12.0 * least_ms;
     let y = match is_steep {
-        true => Axis::logarithmic(&(least_ms / 2.0..=1.1 * most(1)), height / 36.0, " ms"),
-        false => Axis::linear(0.0..=1.05 * most(1), height / 36.0, 1e-3, " ms"),
+        true => Axis::logarithmic(&(least_ms / 2.0..=1.1 * most(1)), height / 28.0, " ms"),
+        false => Axis::linear(0.0..=1.05 * most(1), height / 28.0, 1e-3, " ms"),
     };
     let Some(chart) = Chart::begin(ui, &format!("Chart: {NAME}"), height, Sense::hover(), [x, y]) else { return };
     for (side, curve) in curves {

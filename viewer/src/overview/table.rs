@@ -9,7 +9,7 @@ use crate::Palette;
 const ROW_HEIGHT: f32 = 21.0;
 const GAP: f32 = 14.0;
 const PADDING: f32 = 5.0;
-const LEAST_INTERVAL_WIDTH: f32 = 96.0;
+const LEAST_INTERVAL_WIDTH: f32 = 64.0;
 const LEAST_TEXT_WIDTH: f32 = 56.0;
 
 pub(super) struct TableView<'a> {
@@ -92,9 +92,12 @@ impl<'a> TableView<'a> {
         let mut for_texts =
             room.span() - drawn - GAP * widths.len() as f32 - widths[figures.clone()].iter().sum::<f32>();
         let mut texts = Vec::from_iter((0..widths.len()).filter(|column| !figures.contains(column)));
-        texts.sort_by(|&a, &b| widths[a].total_cmp(&widths[b]));
+        // A thread's name says less than its span's, so it takes a smaller part.
+        let part = |column: usize| if headings[column] == "thread" { 0.5 } else { 1.0 };
+        texts.sort_by(|&a, &b| (widths[a] / part(a)).total_cmp(&(widths[b] / part(b))));
         for (done, &column) in texts.iter().enumerate() {
-            widths[column] = widths[column].min((for_texts / (texts.len() - done) as f32).max(LEAST_TEXT_WIDTH));
+            let share = part(column) / texts[done..].iter().copied().map(part).sum::<f32>();
+            widths[column] = widths[column].min((share * for_texts).max(LEAST_TEXT_WIDTH));
             for_texts -= widths[column];
         }
         let mut left = room.min;

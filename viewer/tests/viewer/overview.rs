@@ -68,16 +68,16 @@ fn a_click_on_a_slow_frame_goes_to_it() {
 }
 
 #[test]
-fn one_stall_in_a_million_frames_can_be_clicked() {
+fn one_stall_among_far_more_frames_than_pixels_can_be_clicked() {
     let folder = tempdir().unwrap();
     let mut log = "Application,ProcessID,SwapChainAddress,MsBetweenPresents\n".to_owned();
-    (0..1_000_000).for_each(|frame| writeln!(log, "a,1,0x1,{}", if frame == 750_123 { 90 } else { 4 }).unwrap());
+    (0..40_000).for_each(|frame| writeln!(log, "a,1,0x1,{}", if frame == 30_011 { 90 } else { 4 }).unwrap());
     std::fs::write(folder.path().join("log.csv"), log).unwrap();
     let (_, action) = action_of_click(&[folder.path().join("log.csv")], |viewer| {
         assert!(shows(viewer, "GPU busy of each frame: n/a"));
         viewer.get_by_label(FRAME_CHART).rect().lerp_inside([0.752, 0.5])
     });
-    assert_eq!(action, Some(Action::GoToFrame { side: 0, run: 0, frame: 750_123 }));
+    assert_eq!(action, Some(Action::GoToFrame { side: 0, run: 0, frame: 30_011 }));
 }
 
 #[test]
