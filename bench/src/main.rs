@@ -2,6 +2,7 @@
 //! a slow spell of the machine falls on all alike.
 
 mod digest;
+mod growth;
 mod process;
 mod spans;
 
@@ -21,6 +22,9 @@ fn main() -> anyhow::Result<()> {
         }
         ["digest-dialects", usual] => digest::write_dialects(Path::new(usual)),
         ["digest-contender", name, trace] => digest::run_contender(name, Path::new(trace)),
+        ["growth", digest_program, ref words @ ..] => growth::run(Path::new(digest_program), words),
+        ["growth-inputs", shape, count] => growth::write_inputs(shape, count.parse()?),
+        ["growth-library"] => growth::call_library(),
         _ => anyhow::bail!("run this through scripts/bench"),
     }
 }
