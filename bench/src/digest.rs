@@ -14,7 +14,8 @@ use flate2::write::GzEncoder;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::process::{Run, measure, median, this_program};
+use crate::median::median;
+use crate::process::{Run, measure, this_program};
 
 const ROUNDS: usize = 5;
 const PYTHON_SUM: &str = "import collections, gzip, json, sys

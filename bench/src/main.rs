@@ -3,6 +3,7 @@
 
 mod digest;
 mod growth;
+mod median;
 mod process;
 mod spans;
 

@@ -22,6 +22,7 @@ mod analyze;
 mod answer;
 mod capture;
 mod compare;
+mod parallel;
 mod read;
 pub mod report;
 mod shrink;
@@ -35,7 +36,7 @@ pub use analyze::{
 };
 pub use analyze::{CounterLine, CriticalPath, Leg, Link, LinkEnd, LinkKind, Links, SliceId, Waits, telling_frame};
 pub use analyze::{Distributions, Stretch, percentile_curve};
-pub use answer::{Answer, ChoiceError, Finding, RunRow};
+pub use answer::{Answer, AnswerError, ChoiceError, Finding, RunRow};
 pub use capture::{
     Capture, Counter, Folded, FrameLog, Frames, GpuSettled, LogStream, Loss, NameId, Names, RangeError, Slice, Slices,
     SummaryLine, TimeRange, Track,

@@ -23,9 +23,8 @@ fn medians(bench: &Bench, contenders: &[(Job, Option<Variables<'_>>)]) -> Result
         }
         rounds[index].push(outcome.figures);
     }
-    let by_figure = |rounds: Vec<Vec<f64>>| {
-        (0..rounds[0].len()).map(|figure| median(rounds.iter().map(|it| it[figure]).collect())).collect()
-    };
+    let by_figure =
+        |rounds: Vec<Vec<f64>>| (0..rounds[0].len()).map(|figure| median(rounds.iter().map(|it| it[figure]))).collect();
     Ok(rounds.into_iter().map(by_figure).collect())
 }
 

@@ -112,5 +112,5 @@ fn empty_submits(gpu: &Gpu) -> Result<Vec<f64>> {
         gpu.run(queue, &buffers[..1])?;
         Ok(start.elapsed().as_secs_f64() * 1e6 / f64::from(BURST))
     };
-    Ok(vec![median(calls), median((0..40).map(burst).collect::<Result<_>>()?)])
+    Ok(vec![median(calls), median((0..40).map(burst).collect::<Result<Vec<_>>>()?)])
 }

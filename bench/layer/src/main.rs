@@ -7,12 +7,16 @@ mod emulator;
 mod frame;
 mod gpu;
 mod job;
+#[path = "../../src/median.rs"]
+mod median;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context as _, Result, bail, ensure};
 use trace_digest::Capture;
+
+use self::median::median;
 
 use self::job::{Job, Outcome};
 
@@ -43,11 +47,6 @@ fn trace_in(folder: &Path) -> Result<Capture> {
     Ok(Capture::read(
         files.find(|file| file.extension().is_some_and(|it| it == "gz")).context("no trace was written")?,
     )?)
-}
-
-fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    frametrace_format::percentile(&values, 50).unwrap_or(f64::NAN)
 }
 
 fn row(what: &str, measured: &str, target: &str) {

@@ -16,7 +16,8 @@ use frametrace_bench::{Outcome, print_outcome};
 pub use load::{compare_load, run_load};
 use trace_digest::Capture;
 
-use crate::process::{Run, measure, median, this_program};
+use crate::median::median;
+use crate::process::{Run, measure, this_program};
 
 const ROUNDS: usize = 5;
 

@@ -1,6 +1,9 @@
 //! The viewer against its targets. It runs without a window: a frame is laid out and tessellated, and not painted.
 
+#[path = "../../src/median.rs"]
+mod median;
 #[path = "../../src/process.rs"]
+#[expect(dead_code, reason = "the other benchmarks use the rest")]
 mod process;
 
 use std::process::Command;
@@ -11,7 +14,8 @@ use anyhow::{Context as _, Result, bail, ensure};
 use egui::{Event, Modifiers, RawInput, Rect, pos2, vec2};
 use trace_viewer::{Action, App, Request, Tab, pending_tasks};
 
-use crate::process::{Run, measure, median, this_program};
+use crate::median::median;
+use crate::process::{Run, measure, this_program};
 
 const RUNS: usize = 5;
 const TABS: [(Tab, &str); 3] =

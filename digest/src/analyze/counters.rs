@@ -35,7 +35,7 @@ pub(crate) fn counts_bytes(name: &str) -> bool {
 }
 
 /// Samples by name and by whether they measure memory.
-type Series = IndexMap<(String, bool), Vec<(i64, f64)>>;
+type Series = IndexMap<(String, bool), Vec<(i64, f64)>, foldhash::fast::RandomState>;
 
 impl Capture {
     /// A trace's counters belong to its processes, whichever thread wrote them.
@@ -44,7 +44,7 @@ impl Capture {
         let process = |counter: &crate::Counter| &self.tracks[counter.track].process_id;
         let first_process = counters().next().map(process);
         let has_several_processes = counters().any(|counter| Some(process(counter)) != first_process);
-        let mut series = Series::new();
+        let mut series = Series::default();
         for counter in counters() {
             let mut name = self.names[counter.name].to_owned();
             match &self.names[counter.series] {
@@ -92,7 +92,7 @@ pub(super) fn of_capture(capture: &Capture) -> Vec<CounterTrend> {
 }
 
 pub(crate) fn of_lines<'a>(lines: impl IntoIterator<Item = &'a SummaryLine>) -> Vec<CounterTrend> {
-    let (mut series, mut at_ns) = (Series::new(), 0i64);
+    let (mut series, mut at_ns) = (Series::default(), 0i64);
     for line in lines {
         at_ns = at_ns.saturating_add((line.fields.window.ms.max(0.0) * 1e6) as i64);
         for (name, is_bytes, value) in line.last_values().chain(line.counts().map(|(name, count)| (name, false, count)))

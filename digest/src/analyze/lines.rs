@@ -198,7 +198,7 @@ pub struct Worker {
 }
 
 impl IntervalTable {
-    pub(crate) fn of(lines: &[SummaryLine]) -> Self {
+    pub(crate) fn of(lines: &[&SummaryLine]) -> Self {
         let first_largest = |values: &indexmap::IndexMap<String, f64>| {
             values.iter().rev().max_by(|a, b| a.1.total_cmp(b.1)).map(|(name, &value)| (name.clone(), value))
         };
@@ -218,10 +218,10 @@ impl IntervalTable {
         let first = lines.first().map_or(&Value::Null, |line| &line.json);
         let has_changed = |&index: &usize| lines[index].fields.identity != lines[index - 1].fields.identity;
         Self {
-            intervals: lines.iter().map(interval).collect(),
+            intervals: lines.iter().copied().map(interval).collect(),
             identity: SummaryLine::IDENTITY_KEYS.iter().map(|&key| (key.to_owned(), first[key].clone())).collect(),
             identity_changed_at: (1..lines.len()).filter(has_changed).collect(),
-            interval_counters: counters::of_lines(lines),
+            interval_counters: counters::of_lines(lines.iter().copied()),
         }
     }
 }

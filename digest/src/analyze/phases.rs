@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::ms;
 use super::roles::Roles;
-use crate::{Capture, Folded, Frames, Track};
+use crate::{Capture, Folded, Frames, NameId, Track};
 
 /// All spans of one name, on every track.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -85,13 +85,14 @@ pub(super) fn phases(capture: &Capture, tracks: &[&Track], roles: &Roles) -> Vec
         self_ms: Some(ms(sum.totals.self_ns as f64)),
         total_ms_per_frame: (!sum.lacks_frames).then(|| ms(sum.total_ns_per_frame)),
         self_ms_per_frame: (!sum.lacks_frames).then(|| ms(sum.self_ns_per_frame)),
-        is_wait: capture.names.find(name).is_some_and(|name| roles.is_wait(name, sum.is_wait)),
+        is_wait: roles.is_wait(sum.name, sum.is_wait),
     };
     sums.into_iter().map(phase).collect()
 }
 
 #[derive(Clone, Copy, Default)]
 struct Sum {
+    name: NameId,
     totals: Totals,
     total_ns_per_frame: f64,
     self_ns_per_frame: f64,
@@ -113,8 +114,9 @@ fn add_track(sums: &mut [Sum], track: &Track, frames: &Frames) {
     let covered = track.covered(frames);
     let (lacks_frames, share) = (covered.is_empty(), 1.0 / covered.len() as f64);
     let span = frames.span_ns(covered).unwrap_or(0..0);
-    let mut add = |name: usize, totals: Totals, is_wait: bool, is_in_frames: bool| {
-        let sum = &mut sums[name];
+    let mut add = |name: NameId, totals: Totals, is_wait: bool, is_in_frames: bool| {
+        let sum = &mut sums[name.index()];
+        sum.name = name;
         sum.totals += totals;
         sum.lacks_frames |= lacks_frames;
         sum.is_wait |= is_wait;
@@ -125,9 +127,9 @@ fn add_track(sums: &mut [Sum], track: &Track, frames: &Frames) {
     };
     for slice in track.slices.iter() {
         let is_in_frames = span.start < slice.end_ns && slice.end_ns <= span.end;
-        add(slice.name.index(), Totals::of_span(slice.duration_ns(), slice.self_ns), slice.is_wait, is_in_frames);
+        add(slice.name, Totals::of_span(slice.duration_ns(), slice.self_ns), slice.is_wait, is_in_frames);
     }
     for folded in &track.folded {
-        add(folded.name.index(), folded.totals, folded.is_wait, span.contains(&folded.at_ns));
+        add(folded.name, folded.totals, folded.is_wait, span.contains(&folded.at_ns));
     }
 }

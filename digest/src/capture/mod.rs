@@ -1,10 +1,12 @@
 //! What every reader fills: columns, interned names and integer nanoseconds.
 
 mod arms;
+mod block;
 mod frames;
 mod log;
 mod names;
 mod part;
+mod presence;
 mod range;
 mod slices;
 mod summary_line;
@@ -14,6 +16,7 @@ use std::sync::{Arc, OnceLock};
 use frametrace_format::{Header, Identity, Pipeline, PipelineTotals, Totals};
 
 pub(crate) use self::arms::Arms;
+pub(crate) use self::block::Blocks;
 pub use self::frames::Frames;
 pub use self::log::{FrameLog, LogStream};
 pub use self::names::{NameId, Names};
@@ -60,6 +63,7 @@ pub struct Capture {
     /// Set if this is only a part of a recording.
     pub(crate) whole: Option<part::Whole>,
     pub(crate) by_time: OnceLock<part::ByTime>,
+    pub(crate) presence: OnceLock<presence::Presence>,
     pub(crate) untraced_share: OnceLock<Option<f64>>,
     /// The blocks of an in-run A/B.
     pub(crate) arms: Arms,
@@ -67,6 +71,8 @@ pub struct Capture {
     pub(crate) cut_track: Option<usize>,
     /// The JSON text of the trailer's histograms, which few readers need.
     pub(crate) durations: Box<[u8]>,
+    /// Stands for the spans, once they have been let go.
+    pub(crate) reduction: Option<Box<crate::compare::Reduction>>,
     /// What only a copy of the trace needs.
     pub(crate) details: Details,
     /// What the file lacks, and what its recorder had to say.
@@ -113,6 +119,11 @@ impl Capture {
     pub(crate) fn was_killed(&self) -> bool {
         let ends_early = self.summary.is_none() && self.warnings.contains(&Warning::CutOff);
         self.declares_waits() && (ends_early || self.header.as_ref().is_some_and(|header| header.was_cut_off))
+    }
+
+    /// The tracks by the `tid` with which a link names them.
+    pub(crate) fn track_by_id(&self) -> foldhash::HashMap<u32, usize> {
+        self.tracks.iter().zip(0..).filter_map(|(track, index)| Some((track.thread_id.parse().ok()?, index))).collect()
     }
 
     /// A batch id as the file spells it: a number or a string.

@@ -1,6 +1,7 @@
 //! Interned names.
 
 use std::ops::Index;
+use std::sync::Arc;
 
 use indexmap::IndexSet;
 
@@ -17,7 +18,7 @@ impl NameId {
 
 /// Each distinct name once. Index it with a [`NameId`] for the text.
 #[derive(Clone, Debug, Default)]
-pub struct Names(IndexSet<Box<str>, foldhash::fast::RandomState>);
+pub struct Names(Arc<IndexSet<Box<str>, foldhash::fast::RandomState>>);
 
 impl Names {
     /// The id of a name, if the capture has it.
@@ -35,7 +36,7 @@ impl Names {
     }
 
     pub(crate) fn intern(&mut self, name: &str) -> NameId {
-        self.find(name).unwrap_or_else(|| NameId(self.0.insert_full(name.into()).0 as u32))
+        self.find(name).unwrap_or_else(|| NameId(Arc::make_mut(&mut self.0).insert_full(name.into()).0 as u32))
     }
 }
 

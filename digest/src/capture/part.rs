@@ -26,6 +26,11 @@ pub(crate) struct ByTime {
 impl Capture {
     /// Some frames, with all that happened in them. What is known only of the whole run is left out.
     pub fn part(&self, frames: Range<usize>) -> Self {
+        self.part_on(frames, &Vec::from_iter(0..self.tracks.len()))
+    }
+
+    /// Likewise on some rising tracks, among which are all that end frames, have counters or lost events.
+    pub(super) fn part_on(&self, frames: Range<usize>, tracks: &[usize]) -> Self {
         let frames = frames.start..frames.end.min(self.frames.count());
         let whole = Whole {
             identity: self.identity().cloned(),
@@ -48,7 +53,7 @@ impl Capture {
         });
         part.frames = self.frames.part(frames.clone());
         let mut notes = Vec::new();
-        for (track, instants) in self.tracks.iter().zip(&by_time.instants) {
+        for (track, instants) in tracks.iter().map(|&track| (&self.tracks[track], &by_time.instants[track])) {
             part.tracks.push(track.part(&span_ns, &instants[places(instants, &span_ns)], &mut notes));
         }
         part.counters = self.counters_in(&frames, by_time);
@@ -60,15 +65,22 @@ impl Capture {
         }
         let has_lost = |track: &Track| track.covered(&part.frames).len() < frames.len();
         part.losses = self.losses.iter().filter(|loss| has_lost(&self.tracks[loss.track])).copied().collect();
+        let lossy = foldhash::HashSet::from_iter(part.losses.iter().map(|loss| &self.tracks[loss.track].name));
         let applies = |warning: &&Warning| match warning {
-            Warning::EventsLost { thread, .. } => {
-                part.losses.iter().any(|loss| self.tracks[loss.track].name == *thread)
-            }
+            Warning::EventsLost { thread, .. } => lossy.contains(thread),
             Warning::CutShort | Warning::LastFrameUnknown => frames.end == self.frames.count(),
             Warning::GpuBusyOverFrame(_) | Warning::IntervalsDropped(_) => false,
             _ => true,
         };
         part.warnings = self.warnings.iter().filter(applies).cloned().chain(notes).collect();
+
+        let renumber = |track: &mut usize| *track = tracks.partition_point(|kept| kept < track);
+        part.losses.iter_mut().for_each(|loss| renumber(&mut loss.track));
+        part.counters.iter_mut().for_each(|counter| renumber(&mut counter.track));
+        part.frames
+            .tracks
+            .iter_mut()
+            .for_each(|track| *track = tracks.partition_point(|&kept| kept < *track as usize) as u32);
         part
     }
 

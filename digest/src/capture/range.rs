@@ -90,6 +90,7 @@ impl Capture {
         let (mut part, covered_s) =
             if self.is_summary_only() { self.lines_during(range)? } else { self.frames_during(range)? };
         part.warnings.extend(range.doubt(covered_s));
+        part.reduction.clone_from(&self.reduction);
         if let Some(Whole { window, .. }) = &mut part.whole {
             let of_whole = window.as_ref().map_or(String::new(), |window| format!(" of {window}"));
             *window = Some(format!("seconds {range}{of_whole}"));

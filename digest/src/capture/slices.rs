@@ -153,6 +153,10 @@ impl Slices {
         self.arguments.set_last(index, slice.arguments);
     }
 
+    pub(super) fn names_mut(&mut self) -> &mut [NameId] {
+        &mut self.name
+    }
+
     /// Puts the rows in order and works out the implied self times. Of rows with equal times, the earlier is the child.
     pub(crate) fn settle(&mut self) {
         let keys = || self.end_ns.iter().zip(&self.start_ns).map(|(&end, &start)| (end, Reverse(start)));

@@ -3,6 +3,8 @@
 use frametrace_format::Summary;
 use serde_json::Value;
 
+const COUNT_TABLES: [&str; 2] = ["owned_draw_counts", "graphics_track"];
+
 /// A summary line.
 #[derive(Clone, Debug)]
 pub struct SummaryLine {
@@ -34,6 +36,17 @@ impl SummaryLine {
         Some(Self { fields: serde_json::from_value(plainly_spelt(&json)).ok()?, json })
     }
 
+    /// Less the JSON that no report reads. An interval line is never printed again, and a run may have very many.
+    pub(crate) fn lean(mut self) -> Self {
+        if let Some(members) = self.json.as_object_mut().filter(|_| self.fields.interval_start_s.is_some()) {
+            let is_read = |key: &str| {
+                Self::IDENTITY_KEYS.contains(&key) || COUNT_TABLES.contains(&key) || key == "trace_dropped_threads"
+            };
+            *members = std::mem::take(members).into_iter().filter(|(key, _)| is_read(key)).collect();
+        }
+        self
+    }
+
     /// An interval line's start and end, in seconds from the run's first frame.
     pub fn interval_s(&self) -> Option<std::ops::Range<f64>> {
         let start_s = self.fields.interval_start_s?;
@@ -57,7 +70,7 @@ impl SummaryLine {
 
     /// What AnyPS5 counted over all of the line's frames.
     pub(crate) fn counts(&self) -> impl Iterator<Item = (&str, f64)> {
-        let tables = ["owned_draw_counts", "graphics_track"].into_iter().filter_map(|key| self.json[key].as_object());
+        let tables = COUNT_TABLES.into_iter().filter_map(|key| self.json[key].as_object());
         tables.flatten().filter_map(|(name, count)| Some((&**name, count.as_f64()?)))
     }
 

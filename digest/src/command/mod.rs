@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use trace_digest::{Answer, ChoiceError, DigestOptions, Input, ReadError, ReadOptions, ShrinkError, Stacks, TimeRange};
+use trace_digest::{Answer, AnswerError, DigestOptions, ReadError, ReadOptions, ShrinkError, Stacks, TimeRange};
 
 use self::progress::with_progress;
 
@@ -87,7 +87,7 @@ pub enum Failure {
     #[error(transparent)]
     Read(#[from] ReadError),
     #[error(transparent)]
-    Choice(#[from] ChoiceError),
+    Answer(#[from] AnswerError),
     #[error(transparent)]
     Output(#[from] output::Error),
     #[error(transparent)]
@@ -131,16 +131,10 @@ impl Arguments {
             compare: self.output.compare_options(),
             ranges: [self.base_seconds, self.change_seconds].map(|own| own.or(self.seconds)),
         };
-        let read = |path: &Path| {
-            let options = ReadOptions { stream: self.stream.clone(), ..self.trace.options() };
-            with_progress(|progress| Input::read(path, &ReadOptions { progress, ..options }))
-        };
-        let input = read(input)?;
-        let answer = match &self.change {
-            Some(change) => Answer::of_two([&input, &read(change)?], &self.build, &options)?,
-            None => Answer::of_one(&input, &self.build, &options)?,
-        };
-
+        let reading = ReadOptions { stream: self.stream.clone(), ..self.trace.options() };
+        let paths = (input, self.change.as_deref());
+        let answer =
+            with_progress(|progress| Answer::read(paths, &self.build, &ReadOptions { progress, ..reading }, &options))?;
         self.output.deliver(&answer)
     }
 }

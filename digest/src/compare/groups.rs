@@ -1,5 +1,7 @@
 //! Runs of several titles or machines are no samples of one thing, so each gets a comparison of its own.
 
+use std::collections::{HashMap, HashSet};
+
 use indexmap::IndexMap;
 use serde::Serialize;
 
@@ -39,19 +41,23 @@ fn grouped(sides: [&[Sample]; 2]) -> IndexMap<Key<'_>, [Vec<usize>; 2]> {
     for (side, runs) in sides.into_iter().enumerate() {
         runs.iter().enumerate().for_each(|(index, run)| groups.entry(key(run)).or_default()[side].push(index));
     }
-    let fits = |part: &Key<'_>, whole: &Key<'_>| {
-        part != whole && part.iter().zip(whole).all(|(part, whole)| part.is_empty() || part == whole)
-    };
     let keys = Vec::from_iter(groups.keys().copied());
-    let fullest = Vec::from_iter(keys.iter().filter(|key| !keys.iter().any(|other| fits(key, other))));
-    for part in &keys {
-        if let [whole] = Vec::from_iter(fullest.iter().filter(|whole| fits(part, whole)))[..] {
-            for (side, indices) in groups.shift_remove(part).into_iter().flatten().enumerate() {
-                groups[*whole][side].extend(indices);
-                groups[*whole][side].sort_unstable();
+    let partial = HashSet::<_>::from_iter(keys.iter().flat_map(lesser));
+    let mut wholes = HashMap::<_, Vec<_>>::new();
+    for whole in keys.iter().filter(|&key| !partial.contains(key)) {
+        lesser(whole)
+            .filter(|part| groups.contains_key(part))
+            .for_each(|part| wholes.entry(part).or_default().push(whole));
+    }
+    for (part, wholes) in wholes {
+        if let [whole] = wholes[..] {
+            for (side, indices) in std::mem::take(&mut groups[&part]).into_iter().enumerate() {
+                groups[whole][side].extend(indices);
+                groups[whole][side].sort_unstable();
             }
         }
     }
+    groups.retain(|_, indices| !indices.iter().all(Vec::is_empty));
     groups
 }
 
@@ -67,6 +73,14 @@ pub(super) fn members(sides: [&[Sample]; 2], group: usize) -> [Vec<usize>; 2] {
         return sides.map(|runs| (0..runs.len()).collect());
     }
     groups.into_values().filter(|indices| !indices.iter().any(Vec::is_empty)).nth(group).unwrap_or_default()
+}
+
+/// The key with each choice of its known parts left out.
+fn lesser<'a>(&key: &Key<'a>) -> impl Iterator<Item = Key<'a>> + use<'a> {
+    let is_left_out = |choice: u32, part: usize| choice >> part & 1 == 1;
+    let choices = (1..1 << key.len())
+        .filter(move |&choice| (0..key.len()).all(|part| !is_left_out(choice, part) || !key[part].is_empty()));
+    choices.map(move |choice| std::array::from_fn(|part| if is_left_out(choice, part) { "" } else { key[part] }))
 }
 
 pub(super) fn compare(sides: [&[Sample]; 2], options: &CompareOptions) -> Comparison {

@@ -26,6 +26,7 @@ pub(crate) use self::metrics::{GPU_BUSY, MEAN, WORK};
 pub use self::phases::PhaseMeasure;
 pub use self::pipelines::{PipelineComparison, PipelineFigures, PipelinePair, SideRepeats};
 pub(crate) use self::repeats::keep_each_once;
+pub(crate) use self::sample::Reduction;
 pub use self::sample::Sample;
 use self::statistics::Test;
 use crate::{BoundBy, Capture, Digest, Warning};

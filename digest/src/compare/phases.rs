@@ -4,9 +4,11 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::pipelines::Renames;
-use super::statistics::mean;
+
 use super::{Metric, Sides};
 use crate::{Digest, Phase};
+
+type ByName<'a, T> = IndexMap<&'a str, T, foldhash::fast::RandomState>;
 
 /// Which time of each phase a comparison gives: the best that every run has.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -50,20 +52,23 @@ impl PhaseMeasure {
 pub(super) fn compare(sides: Sides<'_>, measure: PhaseMeasure, renames: &Renames) -> Vec<Metric> {
     let all = sides.into_iter().flatten().flat_map(|run| &run.digest.phases);
     let waits = foldhash::HashSet::from_iter(all.filter(|phase| phase.is_wait).map(|phase| &*phase.name));
-    let mut by_name: IndexMap<&str, [Vec<f64>; 2]> = IndexMap::new();
+    let mut by_name = ByName::<[(f64, usize); 2]>::default();
     for (side, runs) in sides.iter().enumerate() {
         for run in *runs {
             // Two of the base's pipelines may be one in the change.
-            let mut sums: IndexMap<&str, f64> = IndexMap::new();
+            let mut sums = ByName::<f64>::default();
             for phase in &run.digest.phases {
                 let name = renames.get(&*phase.name).map_or(&*phase.name, |new| new);
                 measure.of(phase).into_iter().for_each(|ms| *sums.entry(name).or_default() += ms);
             }
-            sums.into_iter().for_each(|(name, ms)| by_name.entry(name).or_default()[side].push(ms));
+            for (name, ms) in sums {
+                let (sum_ms, runs) = &mut by_name.entry(name).or_default()[side];
+                (*sum_ms, *runs) = (*sum_ms + ms, *runs + 1);
+            }
         }
     }
-    let centre = |times: Vec<f64>| (!times.is_empty()).then(|| mean(&times));
-    let phase = |(name, times): (&str, [Vec<f64>; 2])| Metric {
+    let centre = |(sum_ms, runs): (f64, usize)| (runs > 0).then(|| sum_ms / runs as f64);
+    let phase = |(name, times): (&str, [(f64, usize); 2])| Metric {
         is_wait: waits.contains(name),
         ..Metric::untested(name, times.map(centre))
     };

@@ -14,8 +14,9 @@ type Key = (Option<Build>, Vec<u64>, String);
 fn key(run: &Sample) -> Option<Key> {
     let it = Some(&run.digest).filter(|digest| digest.frames > 0)?;
     let phases = Vec::from_iter(it.phases.iter().map(|phase| (&phase.name, phase.total_ms)));
-    let figures = serde_json::json!([it.frames, it.window_ms, it.gpu_busy_ms_per_present, it.summary, phases]);
-    Some((it.identity.as_ref().map(Build::of), run.frames_ns.clone(), figures.to_string()))
+    let figures =
+        serde_json::to_string(&(it.frames, it.window_ms, it.gpu_busy_ms_per_present, &it.summary, phases)).ok()?;
+    Some((it.identity.as_ref().map(Build::of), run.frames_ns.clone(), figures))
 }
 
 /// Leaves out a side's repeats, and the runs that both sides have from each side that has others.

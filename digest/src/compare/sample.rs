@@ -8,7 +8,7 @@ use super::context::Context;
 use super::levels::Levels;
 use super::statistics::{Estimate, PARTS, jackknife, mean};
 use crate::analyze::Profile;
-use crate::{Capture, Digest, SummaryLine, Warning};
+use crate::{Capture, Digest, SummaryLine, TimeRange, Warning};
 
 /// One run, reduced so that its capture can be let go.
 #[derive(Clone, Debug)]
@@ -37,15 +37,52 @@ pub(super) struct Figures {
     pub interval_p50: Option<Estimate>,
 }
 
+/// What a sample takes from a capture's spans. The rest may still change, when the run's interval lines are found.
+#[derive(Clone, Debug)]
+pub(crate) struct Reduction {
+    digest: Digest,
+    profile: Profile,
+    gpu_busy_ms_by_part: Vec<f64>,
+}
+
+impl Reduction {
+    fn of(capture: &Capture) -> Self {
+        let digest = Digest::of(capture);
+        Self { profile: Profile::of(capture, &digest), gpu_busy_ms_by_part: capture.gpu_busy_ms_by_part(PARTS), digest }
+    }
+}
+
+impl Capture {
+    /// Lets a trace's spans go. It is then good only for its sample or its row, in this range.
+    pub(crate) fn reduce(&mut self, range: Option<TimeRange>) {
+        // A range that the run does not reach is an error only if the run is chosen.
+        let Ok(part) = range.map(|range| self.during(range)).transpose() else { return };
+        if !self.tracks.is_empty() && self.log.is_none() {
+            self.reduction = Some(Box::new(Reduction::of(part.as_ref().unwrap_or(self))));
+            (self.by_time, self.presence) = Default::default();
+            self.tracks.iter_mut().for_each(|track| (track.slices, track.folded, track.instants) = Default::default());
+        }
+    }
+
+    /// The digest with the usual options, also of a reduced capture.
+    pub(crate) fn digest(&self) -> Digest {
+        self.reduction
+            .as_ref()
+            .map_or_else(|| Digest::of(self), |it| Digest { identity: self.identity().cloned(), ..it.digest.clone() })
+    }
+}
+
 impl Sample {
     /// Digests a capture.
     pub fn of(capture: &Capture) -> Self {
-        let digest = Digest::of(capture);
+        let Reduction { mut digest, profile, gpu_busy_ms_by_part } =
+            capture.reduction.as_deref().map_or_else(|| Reduction::of(capture), Reduction::clone);
+        digest.identity = capture.identity().cloned();
         let frames_ns = Vec::from_iter(capture.frames.lengths_ns());
         let errors = errors(&frames_ns);
         let estimate = |value: Option<f64>, index: usize| Some(Estimate { value: value?, error: errors[index] });
         let mean = estimate(digest.mean_frame_ms, 3);
-        let gpu_busy = digest.gpu_busy_ms_per_present.map(|value| match (capture.gpu_busy_ms_by_part(PARTS), mean) {
+        let gpu_busy = digest.gpu_busy_ms_per_present.map(|value| match (gpu_busy_ms_by_part, mean) {
             (parts, Some(mean)) if parts.len() < 2 && mean.value > 0.0 => {
                 Estimate { value, error: value * mean.error / mean.value }
             }
@@ -63,8 +100,7 @@ impl Sample {
             gpu_busy,
             interval_p50: interval_p50(&capture.intervals).map(Estimate::exact),
         };
-        let (profile, levels) = (Profile::of(capture, &digest), Levels::of(capture));
-        let pipelines = Arc::clone(&capture.pipelines);
+        let (levels, pipelines) = (Levels::of(capture), Arc::clone(&capture.pipelines));
         Self { pipelines, context: Context::of(capture), digest, frames_ns, figures, profile, levels }
     }
 

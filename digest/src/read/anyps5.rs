@@ -6,7 +6,7 @@ use std::path::Path;
 use frametrace_format::FrameTimes;
 
 use super::json::MAX_NS;
-use super::{Problem, ReadError, summary};
+use super::{Problem, Purpose, ReadError, summary};
 use crate::{Capture, SummaryLine, Warning};
 
 const SUMMARY_FILE: &str = "aps5-summary.jsonl";
@@ -17,7 +17,7 @@ const ROUNDING_NS: i64 = 500;
 /// may also name another file, if the user chose it or it has these very frame times. Returns whether there was one.
 pub(super) fn attach_summary(capture: &mut Capture, trace: &Path, chosen: Option<&Path>) -> Result<bool, ReadError> {
     let path = chosen.map_or_else(|| trace.with_file_name(SUMMARY_FILE), Path::to_owned);
-    let (lines, warnings) = match super::open(&path, None, summary::lines) {
+    let (lines, warnings) = match super::open(&path, None, |stream| summary::lines(stream, Purpose::Any)) {
         Ok(read) => read,
         Err(problem) if chosen.is_some() => return Err(ReadError { path, problem }),
         Err(Problem::Io(error)) if error.kind() == ErrorKind::NotFound => return Ok(false),

@@ -25,6 +25,8 @@ pub(super) const BYTES_PER_NAME: usize = 64;
 pub(super) const MAX_LINE_BYTES: usize = 1 << 20;
 /// A day of intervals of one second.
 pub(super) const MAX_SUMMARY_LINES: usize = 100_000;
+/// So many lines of a usual length.
+pub(super) const MAX_SUMMARY_BYTES: usize = 256 << 20;
 /// Traces compress 5 to 40 times, and some 250 with a long call stack on every event; filler compresses 1000 times.
 pub(super) const MAX_INFLATION: u64 = 400;
 /// Less text than this does no harm, however well it compresses.
@@ -95,7 +97,7 @@ pub enum Problem {
     BadStack(usize),
     #[error("a line is longer than the limit of {} MiB", MAX_LINE_BYTES >> 20)]
     LineTooLong,
-    #[error("the text is larger than the limit of {} MiB for summary and stack files", MAX_VALUE_BYTES >> 20)]
+    #[error("the text is larger than the limit of {} MiB for a summary file, or {} MiB for a stack file", MAX_SUMMARY_BYTES >> 20, MAX_VALUE_BYTES >> 20)]
     TextTooLarge,
     #[error("it has more summary lines or intervals than the limit of {MAX_SUMMARY_LINES}")]
     TooManyLines,

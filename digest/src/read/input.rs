@@ -8,7 +8,7 @@ use frametrace_format::Summary;
 
 use super::anyps5::without_gz;
 use super::summary::{Launch, launch};
-use super::{Content, Problem, ReadError, ReadOptions, read_file};
+use super::{Content, Problem, Purpose, ReadError, ReadOptions, read_file};
 use crate::compare::SIDE_NAMES;
 use crate::{Capture, SummaryLine, Warning};
 
@@ -43,16 +43,20 @@ impl Input {
     /// Reads a trace, a summary file, a bench file, a frame log, or all that a folder has of them. A folder with no
     /// runs of its own may have them in `base` and `change`, as `ab` leaves them.
     pub fn read(path: &Path, options: &ReadOptions<'_>) -> Result<Self, ReadError> {
+        Self::read_for(Purpose::Any, path, options)
+    }
+
+    pub(crate) fn read_for(purpose: Purpose, path: &Path, options: &ReadOptions<'_>) -> Result<Self, ReadError> {
         let mut input = Self::default();
         if path.is_dir() {
-            match input.add_folder(path, options) {
+            match input.add_folder(purpose, path, options) {
                 Err(_) if SIDE_NAMES.iter().all(|side| path.join(side).is_dir()) => {
-                    return Self::of_sides(path, options);
+                    return Self::of_sides(purpose, path, options);
                 }
                 added => added?,
             }
         } else {
-            input.warnings = input.add(path, read_file(path, options)?);
+            input.warnings = input.add(path, read_file(path, options, purpose)?);
             // In a folder, a bench file's intervals are in the summary file too.
             let of_bench = input.runs.first().map(|run| &run.capture.intervals).filter(|lines| !lines.is_empty());
             input.intervals = input.intervals.or_else(|| of_bench.cloned());
@@ -60,11 +64,11 @@ impl Input {
         Ok(input)
     }
 
-    fn of_sides(folder: &Path, options: &ReadOptions<'_>) -> Result<Self, ReadError> {
+    fn of_sides(purpose: Purpose, folder: &Path, options: &ReadOptions<'_>) -> Result<Self, ReadError> {
         let mut both = Self::default();
-        for side in SIDE_NAMES {
+        for (index, side) in SIDE_NAMES.into_iter().enumerate() {
             let mut input = Self::default();
-            input.add_folder(&folder.join(side), options)?;
+            input.add_folder(purpose.of_side(index), &folder.join(side), options)?;
             both.base_runs.get_or_insert(input.runs.len());
             both.runs.extend(input.runs);
             both.warnings.extend(input.warnings.into_iter().map(|it| Warning::OnSide { side, warning: Box::new(it) }));
@@ -80,7 +84,7 @@ impl Input {
         warnings
     }
 
-    fn add_folder(&mut self, folder: &Path, options: &ReadOptions<'_>) -> Result<(), ReadError> {
+    fn add_folder(&mut self, purpose: Purpose, folder: &Path, options: &ReadOptions<'_>) -> Result<(), ReadError> {
         let entries = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
         let mut files: Vec<PathBuf> = entries.map_err(|error| ReadError::at(folder)(error.into()))?;
         files.retain(|file| {
@@ -88,16 +92,16 @@ impl Input {
         });
         files.sort_by_cached_key(|file| (file.metadata().and_then(|data| data.modified()).ok(), file.clone()));
         let mut first_error = None;
-        for path in files {
-            let warnings = match read_file(&path, options) {
-                Ok(content) => self.add(&path, content),
+        for (path, read) in files.iter().zip(purpose.read_all(&files, options)) {
+            let warnings = match read {
+                Ok(content) => self.add(path, content),
                 Err(error) => {
                     let warning = Warning::Skipped(error.problem.to_string());
                     first_error = first_error.or(Some(error).filter(|e| !matches!(e.problem, Problem::Unrecognized)));
                     vec![warning]
                 }
             };
-            self.warnings.extend(warnings.into_iter().map(|warning| warning.in_file(&path)));
+            self.warnings.extend(warnings.into_iter().map(|warning| warning.in_file(path)));
         }
         self.keep_each_run_once();
         self.set_cut_traces_aside();

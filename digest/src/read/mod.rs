@@ -8,6 +8,7 @@ mod gunzip;
 mod input;
 mod json;
 mod log;
+mod purpose;
 mod sniff;
 mod stacks;
 mod stream;
@@ -20,6 +21,7 @@ use std::path::{Path, PathBuf};
 
 pub use self::error::{Problem, ReadError};
 pub use self::input::{Input, Run};
+pub(crate) use self::purpose::Purpose;
 use self::sniff::Format;
 pub use self::stacks::Stacks;
 use self::stream::Stream;
@@ -52,12 +54,12 @@ impl Capture {
 
     /// Likewise, with options.
     pub fn read_with(path: &Path, options: &ReadOptions<'_>) -> Result<Self, ReadError> {
-        read_file(path, options)?.into_only().map_err(ReadError::at(path))
+        read_file(path, options, Purpose::Any)?.into_only().map_err(ReadError::at(path))
     }
 
     /// Reads one run that is not in a file, plain or gzip.
     pub fn from_reader(input: impl Read + Send) -> Result<Self, Problem> {
-        let mut content = stream::with_stream(input, |stream| parse(stream, &ReadOptions::default()))??;
+        let mut content = stream::with_stream(input, |stream| parse(stream, &ReadOptions::default(), Purpose::Any))??;
         content.conclude();
         content.into_only()
     }
@@ -107,8 +109,9 @@ impl Content {
     }
 }
 
-fn read_file(path: &Path, options: &ReadOptions<'_>) -> Result<Content, ReadError> {
-    let mut content = open(path, options.progress, |stream| parse(stream, options)).map_err(ReadError::at(path))?;
+fn read_file(path: &Path, options: &ReadOptions<'_>, purpose: Purpose) -> Result<Content, ReadError> {
+    let mut content =
+        open(path, options.progress, |stream| parse(stream, options, purpose)).map_err(ReadError::at(path))?;
     if let [capture] = &mut content.runs[..]
         && content.is_trace
         && (capture.header.is_none() || (capture.summary.is_none() && options.summary.is_some()))
@@ -121,7 +124,7 @@ fn read_file(path: &Path, options: &ReadOptions<'_>) -> Result<Content, ReadErro
     Ok(content)
 }
 
-fn parse(mut stream: Stream, options: &ReadOptions<'_>) -> Result<Content, Problem> {
+fn parse(mut stream: Stream, options: &ReadOptions<'_>, purpose: Purpose) -> Result<Content, Problem> {
     let format = sniff::format(&mut stream)?;
     let is_trace = matches!(format, Format::Trace | Format::BareEvents);
     let is_log = matches!(format, Format::Table | Format::CapFrameX);
@@ -139,7 +142,7 @@ fn parse(mut stream: Stream, options: &ReadOptions<'_>) -> Result<Content, Probl
         Format::CapFrameX => (log::read_capframex(stream, options.stream.as_deref())?, true),
         Format::Bench => (bench::read(stream)?, true),
         Format::Summaries => {
-            let (lines, warnings) = summary::lines(stream)?;
+            let (lines, warnings) = summary::lines(stream, purpose)?;
             let intervals = lines.iter().filter(|line| line.fields.interval_start_s.is_some()).cloned().collect();
             let runs = Some(summary::runs(lines)).filter(|runs| !runs.is_empty()).ok_or(Problem::NoSummaryLines)?;
             return Ok(Content { runs, summary_file: Some((intervals, warnings)), ..Content::default() });

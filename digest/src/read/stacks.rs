@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::error::MAX_VALUE_BYTES;
 use super::{Problem, ReadError};
 
 /// Sampled call stacks.
@@ -15,7 +16,7 @@ impl Stacks {
     /// Reads a collapsed-stack file. `#` starts a comment.
     pub fn read(path: &Path) -> Result<Self, ReadError> {
         let parse = |stream: super::Stream| {
-            let (bytes, _) = stream.rest()?;
+            let (bytes, _) = stream.rest(MAX_VALUE_BYTES)?;
             let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n");
             let lines = text.split(['\n', '\r']).map(str::trim_end).zip(1..);
             let lines = lines.filter(|(line, _)| !line.is_empty() && !line.starts_with('#'));

@@ -198,9 +198,9 @@ impl Stream {
     }
 
     /// All the text that is left, and a warning if it ends early. Like one value, it is held whole.
-    pub fn rest(mut self) -> Result<(Vec<u8>, Option<Warning>), Problem> {
+    pub fn rest(mut self, max_bytes: usize) -> Result<(Vec<u8>, Option<Warning>), Problem> {
         loop {
-            match self.advance() {
+            match self.advance_within(max_bytes) {
                 Ok(()) => {}
                 Err(Interruption::Fatal(Problem::ValueTooLarge)) => return Err(Problem::TextTooLarge),
                 Err(end) => {
@@ -277,11 +277,15 @@ impl Stream {
 
     /// Drops the parsed text and at least doubles the rest, so that parsing a long piece again stays linear.
     fn advance(&mut self) -> Result<(), Interruption> {
+        self.advance_within(MAX_VALUE_BYTES)
+    }
+
+    fn advance_within(&mut self, max_bytes: usize) -> Result<(), Interruption> {
         let unparsed = self.unparsed().len();
-        if unparsed > MAX_VALUE_BYTES {
+        if unparsed > max_bytes {
             return Err(Problem::ValueTooLarge.into());
         }
-        while self.unparsed().len() <= MAX_VALUE_BYTES.min(2 * unparsed) {
+        while self.unparsed().len() <= max_bytes.min(2 * unparsed) {
             match self.chunks.recv() {
                 Ok(Ok(chunk)) => self.append(chunk),
                 Ok(Err(error)) => self.failure = Some(error),

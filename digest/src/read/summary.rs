@@ -5,15 +5,16 @@ use std::ops::Range;
 
 use frametrace_format::Identity;
 
-use super::error::{MAX_SUMMARY_LINES, Problem};
+use super::Purpose;
+use super::error::{MAX_SUMMARY_BYTES, MAX_SUMMARY_LINES, Problem};
 use super::json::{Cursor, tree};
 use super::stream::Stream;
 use crate::compare::Build;
 use crate::{Capture, SummaryLine, Warning};
 
 /// Every whole line, and what was wrong with the rest.
-pub(super) fn lines(stream: Stream) -> Result<(Vec<SummaryLine>, Vec<Warning>), Problem> {
-    let (bytes, damage) = stream.rest()?;
+pub(super) fn lines(stream: Stream, purpose: Purpose) -> Result<(Vec<SummaryLine>, Vec<Warning>), Problem> {
+    let (bytes, damage) = stream.rest(MAX_SUMMARY_BYTES)?;
     let text = String::from_utf8_lossy(&bytes);
     let (mut lines, mut torn, mut read_to) = (Vec::new(), 0, 0);
     while let Some((place, line)) = next_line(text.as_bytes(), read_to) {
@@ -22,7 +23,7 @@ pub(super) fn lines(stream: Stream) -> Result<(Vec<SummaryLine>, Vec<Warning>), 
         }
         torn += lines_with_content(&text[read_to..place.start]);
         read_to = place.end;
-        lines.push(line);
+        lines.push(if purpose == Purpose::Any { line } else { line.lean() });
     }
     torn += lines_with_content(&text[read_to..]);
     Ok((lines, damage.into_iter().chain((torn > 0).then_some(Warning::TornLines(torn))).collect()))

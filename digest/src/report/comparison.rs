@@ -230,7 +230,7 @@ fn add_phases(page: &mut Page, comparison: &Comparison, top: usize) {
     let difference = |phase: &Metric| phase.change.unwrap_or(0.0) - phase.base.unwrap_or(0.0);
     let mut phases = Vec::from_iter(&comparison.phases);
     // As printed, so that what no reader sees orders no rows.
-    phases.sort_by_key(|phase| Reverse((1e3 * difference(phase)).abs().round() as u64));
+    phases.sort_by_cached_key(|phase| Reverse((1e3 * difference(phase)).abs().round() as u64));
     let (waits, work): (Vec<_>, Vec<_>) = phases.into_iter().partition(|phase| phase.is_wait);
     let row = |phase: &&Metric| {
         let [base, change] = [phase.base, phase.change].map(figure);

@@ -2,29 +2,29 @@
 
 use std::io::{self, Write};
 
-use serde_json::Value;
+use indexmap::IndexMap;
+use serde_json::value::RawValue;
 
 use super::printable;
 
 /// The summary line is input and no result, and the others are only for drawing.
 const LEFT_OUT: [&str; 2] = ["summary", "trend"];
 
-pub(super) fn write(out: &mut impl Write, report: &Value) -> io::Result<()> {
+type Members<'a> = IndexMap<String, &'a RawValue, foldhash::fast::RandomState>;
+
+/// `report` is compact JSON. It is opened one row at a time, since as a tree it would take many times its size.
+pub(super) fn write(out: &mut impl Write, report: &str) -> io::Result<()> {
     let mut rows = csv::Writer::from_writer(out);
     rows.write_record(["section", "row", "name", "thread", "key", "value"]).map_err(io_error)?;
-    for (section, content) in
-        report.as_object().into_iter().flatten().filter(|(key, _)| !LEFT_OUT.contains(&key.as_str()))
-    {
-        let items: Vec<_> = match content {
-            Value::Array(items) => items.iter().zip(1..).map(|(item, row): (_, u64)| (item, row.to_string())).collect(),
-            single => vec![(single, String::new())],
-        };
-        for (item, row) in items {
-            let [name, thread] = ["name", "thread"].map(|key| cell(&item[key]));
+    for (section, content) in members(serde_json::from_str(report)?)? {
+        let is_list = content.get().starts_with('[');
+        for (row, item) in if is_list { members(content)? } else { Members::from_iter([(String::new(), content)]) } {
             let mut figures = Vec::new();
-            flatten("", item, &mut figures);
-            for (key, value) in figures.into_iter().filter(|(key, _)| key != "name" && key != "thread") {
-                rows.write_record([section, &row, &name, &thread, &text(&key), &cell(value)]).map_err(io_error)?;
+            flatten(String::new(), item, &mut figures)?;
+            let [name, thread] = ["name", "thread"]
+                .map(|wanted| figures.iter().find(|(key, _)| key == wanted).map_or("", |(_, cell)| cell));
+            for (key, cell) in figures.iter().filter(|(key, _)| key != "name" && key != "thread") {
+                rows.write_record([&section, &row, name, thread, &text(key), cell]).map_err(io_error)?;
             }
         }
     }
@@ -39,26 +39,30 @@ fn io_error(error: csv::Error) -> io::Error {
     }
 }
 
-fn flatten<'a>(path: &str, value: &'a Value, figures: &mut Vec<(String, &'a Value)>) {
-    let below = |key: &str| if path.is_empty() { key.to_owned() } else { format!("{path}.{key}") };
-    match value {
-        Value::Object(members) => {
-            let members = members.iter().filter(|(key, _)| !LEFT_OUT.contains(&key.as_str()));
-            members.for_each(|(key, member)| flatten(&below(key), member, figures));
-        }
-        Value::Array(items) => {
-            items.iter().zip(1u64..).for_each(|(item, row)| flatten(&below(&row.to_string()), item, figures));
-        }
-        figure => figures.push((path.to_owned(), figure)),
+/// An object's, or an array's under their numbers.
+fn members(value: &RawValue) -> serde_json::Result<Members<'_>> {
+    if value.get().starts_with('[') {
+        let items: Vec<&RawValue> = serde_json::from_str(value.get())?;
+        return Ok((1u64..).map(|row| row.to_string()).zip(items).collect());
     }
+    let mut members: Members<'_> = serde_json::from_str(value.get())?;
+    members.retain(|key, _| !LEFT_OUT.contains(&key.as_str()));
+    Ok(members)
 }
 
-fn cell(value: &Value) -> String {
-    match value {
-        Value::Null => String::new(),
-        Value::String(string) => text(string),
-        other => other.to_string(),
+/// Adds each figure's path and cell.
+fn flatten(path: String, value: &RawValue, figures: &mut Vec<(String, String)>) -> serde_json::Result<()> {
+    match value.get() {
+        json if json.starts_with(['{', '[']) => {
+            for (key, member) in members(value)? {
+                flatten(if path.is_empty() { key } else { format!("{path}.{key}") }, member, figures)?;
+            }
+        }
+        json if json.starts_with('"') => figures.push((path, text(&serde_json::from_str::<String>(json)?))),
+        "null" => figures.push((path, String::new())),
+        json => figures.push((path, json.to_owned())),
     }
+    Ok(())
 }
 
 /// A spreadsheet takes a cell that starts with one of these signs for a formula, and one set to split at semicolons

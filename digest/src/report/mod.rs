@@ -59,9 +59,9 @@ pub enum Format {
 
 /// Writes an answer. In text and Markdown, tables that the answer does not bound itself have `top` rows at most.
 pub fn write(out: &mut impl Write, answer: &Answer, format: Format, top: usize) -> io::Result<()> {
-    let recipe = Recipe::of(answer, format, top);
+    let recipe = || Recipe::of(answer, format, top);
     match format {
-        Format::Text { .. } | Format::Markdown => write!(out, "{}", draw(answer, recipe)),
+        Format::Text { .. } | Format::Markdown => write!(out, "{}", draw(answer, recipe())),
         Format::Json => {
             #[derive(serde::Serialize)]
             struct Report<'a> {
@@ -69,10 +69,10 @@ pub fn write(out: &mut impl Write, answer: &Answer, format: Format, top: usize) 
                 answer: &'a Answer,
                 verify: Vec<String>,
             }
-            let report = Report { answer, verify: recipe.lines() };
-            writeln!(out, "{}", inert_json(&serde_json::to_string_pretty(&report)?))
+            serde_json::to_writer_pretty(InertJson(&mut *out), &Report { answer, verify: recipe().lines() })?;
+            writeln!(out)
         }
-        Format::Csv => csv::write(out, &serde_json::to_value(answer)?),
+        Format::Csv => csv::write(out, &serde_json::to_string(answer)?),
     }
 }
 
@@ -162,6 +162,23 @@ pub fn printable(text: &str) -> String {
         }
     }
     shown
+}
+
+/// Applies [`inert_json`] to what `serde_json` writes, which is always whole characters.
+struct InertJson<W>(W);
+
+impl<W: Write> Write for InertJson<W> {
+    fn write(&mut self, json: &[u8]) -> io::Result<usize> {
+        match json.iter().all(|&byte| byte <= b'~') {
+            true => self.0.write_all(json)?,
+            false => self.0.write_all(inert_json(&String::from_utf8_lossy(json)).as_bytes())?,
+        }
+        Ok(json.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
 }
 
 /// The same JSON, with escapes for the control characters that JSON allows within a string.

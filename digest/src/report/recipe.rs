@@ -43,6 +43,10 @@ pub(crate) struct Fingerprint {
     pub spans: u16,
 }
 
+fn json(value: impl serde::Serialize) -> String {
+    serde_json::to_string(&value).unwrap_or_default()
+}
+
 fn hash(text: &str) -> u32 {
     let mut crc = flate2::Crc::new();
     crc.update(text.as_bytes());
@@ -52,20 +56,19 @@ fn hash(text: &str) -> u32 {
 impl Fingerprint {
     /// `digest` is the run's own, where an answer keeps it.
     pub fn of(run: &RunRow, digest: Option<&Digest>) -> Self {
-        let short = |value: serde_json::Value| (hash(&value.to_string()) as u16).max(1);
+        let short = |json: String| (hash(&json) as u16).max(1);
         let phases = digest.iter().flat_map(|digest| &digest.phases);
-        let mut totals =
-            Vec::from_iter(phases.map(|it| serde_json::json!([it.name, it.count, it.total_ms]).to_string()));
+        let mut totals = Vec::from_iter(phases.map(|it| json((&it.name, it.count, it.total_ms))));
         totals.sort_unstable();
         let spans = digest.map(|digest| {
             let own = digest.warnings.iter().filter(|warning| !super::page::is_about_files(warning));
             (digest.slices, own.count(), digest.identity.is_some())
         });
         Self {
-            frames: hash(&serde_json::json!([run.frames, run.frame_ms, run.commit]).to_string()),
-            line: run.summary.clone().map_or(0, short),
-            totals: short(serde_json::json!([run.gpu_busy_ms_per_present, totals])),
-            spans: short(serde_json::json!(spans)),
+            frames: hash(&json((run.frames, run.frame_ms, &run.commit))),
+            line: run.summary.as_ref().map(json).map_or(0, short),
+            totals: short(json((run.gpu_busy_ms_per_present, totals))),
+            spans: short(json(spans)),
         }
     }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io;
 
 use frametrace_format::{Argument, Header, Mark, Nesting, Summary, SummaryWindow, TraceWriter, VERSION, Value, names};
+
 use serde_json::value::RawValue;
 use serde_json::{Map, json};
 
@@ -144,12 +145,6 @@ fn summary(capture: &Capture) -> serde_json::Value {
     json!(summary)
 }
 
-/// As a JSON number that keeps every digit.
-fn microseconds(ns: i64) -> io::Result<Box<RawValue>> {
-    let (sign, size) = (if ns < 0 { "-" } else { "" }, ns.unsigned_abs());
-    Ok(RawValue::from_string(format!("{sign}{}.{:03}", size / 1000, size % 1000))?)
-}
-
 impl Copier<'_> {
     fn write_frames(&mut self) -> io::Result<()> {
         let (capture, frames) = (self.capture, &self.capture.frames);
@@ -210,33 +205,13 @@ impl Copier<'_> {
             };
             let until_ns = capture.tracks[loss.track].lost_before_ns.filter(|_| loss.is_oldest);
             let event = json!({"name": name, "ph": "i", "s": "t", "args": {key: loss.count}});
-            self.write_event(self.ids(loss.track), (loss.at_ns, until_ns), &event)?;
+            self.writer.event(self.ids(loss.track), (loss.at_ns, until_ns), &event)?;
         }
         Ok(())
     }
 
     fn ids(&self, track: usize) -> (u32, u32) {
         (self.process_id, self.thread_ids[track])
-    }
-
-    fn write_event(
-        &mut self,
-        (pid, tid): (u32, u32),
-        (at_ns, until_ns): Period,
-        other_keys: &serde_json::Value,
-    ) -> io::Result<()> {
-        #[derive(serde::Serialize)]
-        struct Event<'a> {
-            #[serde(flatten)]
-            other_keys: &'a serde_json::Value,
-            pid: u32,
-            tid: u32,
-            ts: Box<RawValue>,
-            #[serde(skip_serializing_if = "Option::is_none")]
-            until: Option<Box<RawValue>>,
-        }
-        let (ts, until) = (microseconds(at_ns)?, until_ns.map(microseconds).transpose()?);
-        self.writer.event(&Event { other_keys, pid, tid, ts, until })
     }
 
     /// Within a period, a counter keeps its extremes and its ends, a count per frame its mean, and a sum of AnyPS5's stays a sum.
@@ -270,7 +245,7 @@ impl Copier<'_> {
                 if counter.is_bytes {
                     event["cat"] = names::BYTES.into();
                 }
-                self.write_event(ids, (at_ns, None), &event)?;
+                self.writer.event(ids, (at_ns, None), &event)?;
             }
         }
         Ok(())
@@ -284,7 +259,7 @@ impl Copier<'_> {
             let mut event = object(json);
             event.retain(|key, _| !matches!(key.as_str(), "pid" | "tid" | "ts" | "until"));
             if !event.is_empty() {
-                self.write_event(self.ids(*track), (*at_ns, None), &event.into())?;
+                self.writer.event(self.ids(*track), (*at_ns, None), &event.into())?;
             }
         }
         Ok(())

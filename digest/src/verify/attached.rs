@@ -9,11 +9,15 @@ use tempfile::NamedTempFile;
 
 use super::VerifyError;
 use super::pasted::Pasted;
+use crate::read::Purpose;
 use crate::report::recipe::{Fingerprint, Ingredient};
 use crate::{Capture, Digest, Input, ReadError, ReadOptions, RunRow, SummaryLine, TimeRange, Warning};
 
 /// Each try of a pasted summary line reads its trace again.
 const LINES_TRIED: usize = 4;
+
+/// Once the traces that are held have so many spans, further ones are read again when their turn comes.
+const SPANS_HELD: usize = 2_500_000;
 
 /// A file, as read in one way.
 struct Source {
@@ -60,6 +64,7 @@ pub(super) struct Attached<'a> {
     candidates: HashMap<u32, Vec<Candidate>>,
     /// Each run that no report names, with its line's fingerprint.
     others: Vec<(Place, u16, String)>,
+    spans_held: usize,
     used: HashSet<Place>,
     used_lines: HashSet<u16>,
     /// Each whole trace that has a summary line.
@@ -79,11 +84,22 @@ impl<'a> Attached<'a> {
         ranges.dedup();
         let wanted = reports.iter().flat_map(|report| &report.recipe.runs).map(|run| run.fingerprint.frames).collect();
         let (sources, candidates, others, used, used_lines, traces, intervals) = Default::default();
-        let mut attached =
-            Self { options, ranges, wanted, sources, candidates, others, used, used_lines, traces, intervals };
+        let mut attached = Self {
+            options,
+            ranges,
+            wanted,
+            sources,
+            candidates,
+            others,
+            spans_held: 0,
+            used,
+            used_lines,
+            traces,
+            intervals,
+        };
         let lines = Vec::from_iter(reports.iter().flat_map(|report| summary_lines(report.body)));
         for (file, (path, is_named)) in files(report, paths)?.into_iter().enumerate() {
-            match Input::read(&path, options) {
+            match read(&path, None, options) {
                 Ok(input) => {
                     let likely = input.runs.first().map_or(Vec::new(), |run| likely_lines(&run.capture, &lines));
                     attached.add(file, &path, None, input);
@@ -136,7 +152,11 @@ impl<'a> Attached<'a> {
                     format!("run {} of {} ({commit})", index + 1, path.display()),
                 ));
             }
-            captures.push(is_wanted.then_some(capture));
+            let spans: usize = capture.tracks.iter().map(|track| track.slices.count() + track.folded.len()).sum();
+            // A pipe can be read only once.
+            let is_held = is_wanted && (spans == 0 || self.spans_held < SPANS_HELD || !path.is_file());
+            self.spans_held += if is_held { spans } else { 0 };
+            captures.push(is_held.then_some(capture));
         }
         self.sources.push(Source { path: path.to_owned(), lent_line, captures, file });
     }
@@ -196,7 +216,7 @@ impl<'a> Attached<'a> {
 
 fn read(path: &Path, lent_line: Option<&NamedTempFile>, options: &ReadOptions<'_>) -> Result<Input, ReadError> {
     let summary = lent_line.map(|file| file.path().to_owned()).or_else(|| options.summary.clone());
-    Input::read(path, &ReadOptions { summary, ..options.clone() })
+    Input::read_for(Purpose::Alone([None; 2]), path, &ReadOptions { summary, ..options.clone() })
 }
 
 /// Each file once, and whether it was named itself or found in a folder.

@@ -25,7 +25,7 @@ pub(super) fn answer(
             counts[side],
             wanted.file
         );
-        let Some(run) = attached.take(wanted, recipe.options.ranges[side], &mut taken[side])? else {
+        let Some(mut run) = attached.take(wanted, recipe.options.ranges[side], &mut taken[side])? else {
             outcome.fault(format!(
                 "{name} is missing: no attached file has its frames, with the fingerprint {}",
                 wanted.fingerprint
@@ -38,6 +38,9 @@ pub(super) fn answer(
             ));
         }
         found.push((name, run.is_shrunk));
+        if wanted.side.is_some() && recipe.runs.len() > 2 {
+            run.capture.reduce(recipe.options.ranges[side]);
+        }
         inputs[side].runs.push(Run { path: wanted.file.clone().into(), capture: run.capture });
     }
     if found.len() < recipe.runs.len() {
@@ -100,5 +103,5 @@ fn computed(recipe: &Recipe, inputs: [Input; 2], attached: &Attached<'_>) -> Res
         return Answer::of_one(&Input { intervals, ..base }, &[], &recipe.options);
     }
     let answer = Answer::of_two([&base, &change], &[], &recipe.options)?;
-    Ok(Answer { intervals: intervals.as_deref().map(IntervalTable::of), ..answer })
+    Ok(Answer { intervals: intervals.map(|lines| IntervalTable::of(&Vec::from_iter(&lines))), ..answer })
 }

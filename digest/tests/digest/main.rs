@@ -15,6 +15,7 @@ mod gpu_work;
 mod guide;
 mod levels;
 mod logs;
+mod many;
 mod ours;
 mod outputs;
 mod pipelines;

@@ -187,9 +187,24 @@ impl<W: Write> TraceWriter<W> {
     }
 
     /// Writes an event that has no method of its own, such as one copied from another tool's trace.
-    pub fn event(&mut self, event: &impl Serialize) -> io::Result<()> {
-        self.json(",\n", event)?;
-        self.close("")
+    pub fn event(
+        &mut self,
+        (pid, track): (u32, u32),
+        (at_ns, until_ns): (i64, Option<i64>),
+        other_keys: &serde_json::Value,
+    ) -> io::Result<()> {
+        self.raw(",\n{");
+        for (key, value) in other_keys.as_object().into_iter().flatten() {
+            self.json("", key)?;
+            self.json(":", value)?;
+            self.raw(",");
+        }
+        write!(self.text, r#""pid":{pid},"tid":{track}"#)?;
+        self.microseconds(r#","ts":"#, at_ns);
+        if let Some(until_ns) = until_ns {
+            self.microseconds(r#","until":"#, until_ns);
+        }
+        self.close("}")
     }
 
     /// Makes everything written so far readable, should the file end here.

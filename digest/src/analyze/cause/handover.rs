@@ -141,7 +141,9 @@ impl Walk<'_> {
             track.lost_after_ns.is_none_or(|ns| ns >= pause.end)
                 && track.lost_before_ns.is_none_or(|ns| ns <= pause.end)
         };
-        active.iter().copied().filter(|&track| !self.chain.contains(&track) && is_whole(track)).collect()
+        let mut others = self.scene.near(active, pause);
+        others.retain(|&track| !self.chain.contains(&track) && is_whole(track));
+        others
     }
 }
 

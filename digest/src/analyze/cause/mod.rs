@@ -31,6 +31,8 @@ use crate::{Capture, Frames, NameId};
 pub const NO_SPAN: &str = "(outside any span)";
 /// Enough for a steady median of each span's time.
 const TYPICAL_FRAMES: usize = 15;
+/// Looking at each of so many is cheaper than finding out which to look at.
+const FEW_TRACKS: usize = 32;
 /// AnyPS5's digest lists this many.
 const SLICES_LISTED: usize = 4;
 /// Beside time that nothing explains, work must make up this share of a frame's excess to be its cause.
@@ -109,9 +111,19 @@ impl<'a> Scene<'a> {
             is_cut_off: capture.is_cut_off(),
             active: tracks().filter(|(_, track)| track.has_spans()).map(|(index, _)| index).collect(),
             thread_of: tracks().map(|(index, track)| *first_by_name.entry(&track.name).or_insert(index)).collect(),
-            track_by_id: tracks().filter_map(|(index, track)| Some((track.thread_id.parse().ok()?, index))).collect(),
+            track_by_id: capture.track_by_id(),
             follows_display: OnceLock::new(),
         }
+    }
+
+    /// Those of some rising tracks that may have a span in this time.
+    fn near(&self, tracks: &[usize], span_ns: &Range<i64>) -> Vec<usize> {
+        if tracks.len() <= FEW_TRACKS {
+            return tracks.to_vec();
+        }
+        let mut near = self.capture.tracks_near(span_ns);
+        near.retain(|track| tracks.binary_search(track).is_ok());
+        near
     }
 
     fn follows_display(&self) -> bool {
@@ -264,12 +276,13 @@ impl<'a> Causes<'a> {
         longest.into_sorted()
     }
 
-    /// `listed` are the tracks whose slices to list. The cause is sought on all.
-    pub fn slow_frame(&self, frame: usize, listed: &[&crate::Track]) -> SlowFrame {
+    /// `is_listed` says which tracks' slices to list. The cause is sought on all.
+    pub fn slow_frame(&self, frame: usize, is_listed: impl Fn(&crate::Track) -> bool) -> SlowFrame {
         let capture = self.scene.capture;
         let bounds = capture.frames.bounds_ns(frame);
         let mut overlaps = Tally::default();
-        for track in listed {
+        let near = self.scene.near(&self.scene.active, &bounds).into_iter().map(|track| &capture.tracks[track]);
+        for track in near.filter(|track| is_listed(track)) {
             for slice in track.slices.overlapping(bounds.clone()) {
                 if let ns @ 1.. = length_ns(&(slice.start_ns.max(bounds.start)..slice.end_ns.min(bounds.end))) as u64 {
                     overlaps.add(slice.name, &track.name, ns);

@@ -76,7 +76,7 @@ impl Profile {
         let load = Load::of(capture, &roles, &ledger, is_capped);
         let (spans, unlisted_ms) = Spans::of(capture, digest, &ledger, &load);
         let work = load.work.map(|work| work.estimate(ledger.frames));
-        let parents = parents::of(capture, |name| spans.by_name.contains_key(&(name.into(), false)));
+        let parents = parents::of(capture, spans.by_name.keys().filter(|(_, is_gpu)| !is_gpu).map(|(name, _)| &**name));
         Self { spans: Some(spans), parents, unlisted_ms, is_of_lines: false, is_size_limited, work }
     }
 
@@ -95,8 +95,12 @@ impl Spans {
             Spent::Blocked(_) | Spent::Paced(_) | Spent::Unknown => None,
         };
         let work = || ledger.places.iter().filter_map(|(place, times)| Some((name_of(*place)?, *place, times)));
+        // By the name's id, which spares reading a million texts.
+        let id = |is_gpu: bool, (_, spent): (usize, Spent)| (spent, is_gpu);
         let mut sizes_ms = HashMap::<_, f64>::default();
-        work().for_each(|(name, _, times)| *sizes_ms.entry(name).or_default() += times.own.ms.max(times.path.ms));
+        for ((_, is_gpu), place, times) in work() {
+            *sizes_ms.entry(id(is_gpu, place)).or_default() += times.own.ms.max(times.path.ms);
+        }
         let mut ranked_ms = Vec::from_iter(sizes_ms.values().copied());
         let unlisted_ms = match ranked_ms.len() > NAMES_KEPT {
             true => *ranked_ms.select_nth_unstable_by(NAMES_KEPT, |a, b| b.total_cmp(a)).1,
@@ -106,8 +110,9 @@ impl Spans {
         // Queues overlap, and GPU busy counts such time once.
         let on_queues_ms: f64 = work().filter(|((_, is_gpu), ..)| *is_gpu).map(|(.., times)| times.own.ms).sum();
         let busy_ms = digest.gpu_busy_ms_per_present.unwrap_or(on_queues_ms).min(on_queues_ms);
+        let is_kept = |&((_, is_gpu), place, _): &(_, _, _)| sizes_ms[&id(is_gpu, place)] > unlisted_ms;
         let mut by_name = BTreeMap::<Name, Vec<Share>>::new();
-        for ((name, is_gpu), place, &(mut times)) in work().filter(|(name, ..)| sizes_ms[name] > unlisted_ms) {
+        for ((name, is_gpu), place, &(mut times)) in work().filter(is_kept) {
             // Frames wait for a GPU that never rests, whether or not a link shows it.
             if is_gpu && busy_ms >= SATURATED * ledger.frame_ms {
                 times.path = times.own.scaled(busy_ms / on_queues_ms);

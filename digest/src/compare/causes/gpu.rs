@@ -9,7 +9,8 @@ use serde::Serialize;
 use super::super::pipelines::Renames;
 use super::super::statistics::Test;
 use super::super::{Basis, Metric, Sample, Sides};
-use super::step::{Step, means};
+use super::by_run::{ByRun, Occurrence, occurrences};
+use super::step::Step;
 use super::{GPU_BUSY, rounded};
 use crate::analyze::profile::{Name, Series, Spans};
 
@@ -65,26 +66,26 @@ pub(super) fn aligned<'a>(sides: Sides<'a>, renames: &Renames) -> Option<[Vec<Co
 pub(super) fn changes(traces: [&[&Spans]; 2], basis: Basis, test: Test, metrics: &[Metric]) -> Vec<GpuChange> {
     let busy = metrics.iter().find(|metric| metric.name == GPU_BUSY && metric.verdict.is_difference());
     let Some(busy_ms) = busy.and_then(|busy| Some(busy.change? - busy.base?)) else { return Vec::new() };
-    let on_gpu = traces.into_iter().flatten().flat_map(|spans| spans.by_name.keys()).filter(|(_, is_gpu)| *is_gpu);
-    let on_gpu = BTreeSet::from_iter(on_gpu);
-    if on_gpu.iter().all(|(name, _)| &**name == names::BATCH) {
+    let mut on_gpu = occurrences(traces);
+    on_gpu.retain(|(_, is_gpu), _| *is_gpu);
+    if on_gpu.keys().all(|(name, _)| &**name == names::BATCH) {
         return Vec::new();
     }
     let test = test.shared_by(on_gpu.len());
-    let change = |name: &Name| {
-        let own = |spans: &&Spans| {
+    let change = |(name, runs): (&Name, Vec<Occurrence<'_>>)| {
+        let mut own = ByRun::among(traces);
+        for Occurrence { run, frames, shares } in runs {
             let mut sum = Series::default();
-            spans.by_name.get(name).into_iter().flatten().for_each(|share| sum += share.times.own);
-            sum.estimate(spans.frames)
-        };
-        let own = traces.map(|runs| Vec::from_iter(runs.iter().map(own)));
-        let [base_ms, change_ms] = means(&own);
+            shares.iter().for_each(|share| sum += share.times.own);
+            own.named.push((run, sum.estimate(frames)));
+        }
+        let [base_ms, change_ms] = own.means();
         ((change_ms - base_ms).abs() >= LEAST_SHARE * busy_ms.abs()).then(|| GpuChange {
             name: name.0.to_string(),
             base_ms: rounded(base_ms),
             change_ms: rounded(change_ms),
             ms_per_frame: rounded(change_ms - base_ms),
-            interval_ms: Step::of_traces(&own, basis, test).map(|step| step.interval_ms.map(rounded)),
+            interval_ms: Step::of_traces(&own.all(), basis, test).map(|step| step.interval_ms.map(rounded)),
         })
     };
     let mut changes = Vec::from_iter(on_gpu.into_iter().filter_map(change));

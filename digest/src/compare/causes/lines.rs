@@ -8,6 +8,7 @@ use frametrace_format::names::{BATCH, GPU_TRACK};
 
 use super::super::statistics::{Estimate, Test};
 use super::super::{Basis, Metric, PhaseMeasure, Sample, Sides};
+use super::by_run::ByRun;
 use super::gpu::is_split_alike;
 use super::step::{Step, means};
 use super::{Cause, GPU_BUSY, UNKNOWN_THREAD, is_any, shown_times};
@@ -22,11 +23,9 @@ const MOST: f64 = 0.75;
 const FITS: f64 = 1.25;
 
 struct Phase {
-    runs: [Vec<Estimate>; 2],
+    runs: ByRun,
     times_ms: [f64; 2],
     is_wait: bool,
-    /// In how many runs it is named.
-    named: usize,
 }
 
 impl Phase {
@@ -48,14 +47,15 @@ pub(super) fn causes(sides: Sides<'_>, basis: Basis, test: Test, metrics: &[Metr
     let test = test.shared_by(phases.values().filter(|phase| !phase.is_wait).count());
     let mut found = Vec::new();
     for (&name, phase) in phases.iter().filter(|&(&name, phase)| !phase.is_wait && name != BATCH) {
+        let is_in_all = phase.runs.named.len() == sides[0].len() + sides[1].len();
         // Below the lines' last phase, the change may be that of an unlisted one.
-        let is_known = phase.rise_ms().abs() > unlisted_ms && (is_alike || phase.named == runs().count());
+        let is_known = phase.rise_ms().abs() > unlisted_ms && (is_alike || is_in_all);
         if is_known && shown_times(metrics).any(|times_ms| accounts_for(phase, times_ms)) {
-            let doubt_ms = if phase.named == runs().count() { 0.0 } else { unlisted_ms };
+            let doubt_ms = if is_in_all { 0.0 } else { unlisted_ms };
             let widened =
                 |Step { ms, interval_ms: [low, high] }| Step { ms, interval_ms: [low - doubt_ms, high + doubt_ms] };
             found.extend(
-                Step::of_lines(&phase.runs, basis, test)
+                Step::of_lines(&phase.runs.all(), basis, test)
                     .map(widened)
                     .filter(Step::is_shown)
                     .map(|step| (name, phase, step)),
@@ -85,10 +85,7 @@ fn may_hold(outer: &Phase, inner: &Phase) -> bool {
 /// Each phase's self time, or else its total less its own stages that are waits.
 fn phases<'a>(sides: Sides<'a>, is_nested: bool) -> BTreeMap<&'a str, Phase> {
     let mut phases = BTreeMap::new();
-    let unnamed = || {
-        let runs = sides.map(|runs| vec![Estimate::exact(0.0); runs.len()]);
-        Phase { runs, times_ms: [0.0; 2], is_wait: false, named: 0 }
-    };
+    let unnamed = || Phase { runs: ByRun::among(sides), times_ms: [0.0; 2], is_wait: false };
     for (side, index, run) in
         (0..2).flat_map(|side| sides[side].iter().zip(0..).map(move |(run, index)| (side, index, run)))
     {
@@ -99,19 +96,19 @@ fn phases<'a>(sides: Sides<'a>, is_nested: bool) -> BTreeMap<&'a str, Phase> {
             let is_limiter = run.digest.bound_by == BoundBy::Capped && roles::paces(&name);
             let is_wait = listed.is_wait || is_limiter || (is_nested && roles::blocks(&name));
             let phase = phases.entry(&*listed.name).or_insert_with(unnamed);
-            (phase.runs[side][index].value, phase.is_wait, phase.named) =
-                (ms, phase.is_wait || is_wait, phase.named + 1);
+            phase.runs.named.push(([side, index], Estimate::exact(ms)));
+            phase.is_wait |= is_wait;
             waiting_stages
                 .extend(listed.name.rsplit_once('.').filter(|_| is_nested && is_wait).map(|(scope, _)| (scope, ms)));
         }
         for (scope, ms) in waiting_stages {
-            phases.entry(scope).and_modify(|phase| {
-                let time = &mut phase.runs[side][index];
+            let latest = phases.get_mut(scope).and_then(|phase| phase.runs.named.last_mut());
+            if let Some((_, time)) = latest.filter(|(run, _)| *run == [side, index]) {
                 time.value = (time.value - ms).max(0.0);
-            });
+            }
         }
     }
-    phases.values_mut().for_each(|phase| phase.times_ms = means(&phase.runs));
+    phases.values_mut().for_each(|phase| phase.times_ms = phase.runs.means());
     phases
 }
 

@@ -1,5 +1,6 @@
 //! The work that explains a difference between two builds. `docs/causes.md` gives the method.
 
+mod by_run;
 mod family;
 mod gpu;
 mod lines;

@@ -1,10 +1,11 @@
 //! Causes from traces: work that changed in itself, and by as much on the frames' critical paths.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use super::super::statistics::{Estimate, PARTS, Test};
+use super::super::statistics::{PARTS, Test};
 use super::super::{Basis, Metric, Sides};
-use super::step::{Step, means};
+use super::by_run::{ByRun, Occurrence, occurrences};
+use super::step::Step;
 use super::{Cause, is_any, shown_times};
 use crate::BoundBy;
 use crate::analyze::profile::{Name, Share, Spans, Times};
@@ -25,8 +26,8 @@ struct Span<'a> {
     name: &'a str,
     /// Where it changed most, downwards and upwards.
     threads: [&'a str; 2],
-    own: [Vec<Estimate>; 2],
-    path: [Vec<Estimate>; 2],
+    own: ByRun,
+    path: ByRun,
     own_ms: [f64; 2],
     path_ms: [f64; 2],
 }
@@ -43,16 +44,17 @@ pub(super) fn causes(
         return Vec::new();
     }
     let is_capped = is_any(sides, BoundBy::Capped);
-    let names = BTreeSet::from_iter(traces.into_iter().flatten().flat_map(|spans| spans.by_name.keys()));
-    let spans = Vec::from_iter(names.into_iter().filter_map(|name| Span::of(name, traces, is_capped)));
+    let spans = Vec::from_iter(
+        occurrences(traces).into_iter().filter_map(|(name, runs)| Span::of(name, &runs, traces, is_capped)),
+    );
 
     let shown_ms = shown_times(metrics).map(|times_ms| rise(times_ms).abs()).reduce(f64::min).unwrap_or(0.0);
     let least_ms = least_ms(sides, basis).max(LEAST_SHARE_OF_CHANGE * shown_ms);
     let test = test.shared_by(spans.iter().filter(|span| span.path_ms[0].max(span.path_ms[1]) >= least_ms).count());
     let (mut changed, mut moved) = (Vec::new(), Vec::new());
     for span in spans.iter().filter(|span| rise(span.path_ms).abs() >= least_ms) {
-        let Some(path) = Step::of_traces(&span.path, basis, test) else { continue };
-        match Step::of_traces(&span.own, basis, test).filter(|own| own.ms * path.ms > 0.0) {
+        let Some(path) = Step::of_traces(&span.path.all(), basis, test) else { continue };
+        match Step::of_traces(&span.own.all(), basis, test).filter(|own| own.ms * path.ms > 0.0) {
             Some(own) => changed.push((span, if own.ms.abs() < path.ms.abs() { own } else { path })),
             None => moved.push((span, path)),
         }
@@ -107,12 +109,9 @@ struct Thread {
 impl<'a> Span<'a> {
     /// Threads are added up, since they get renamed and pools deal out work as it comes. Left out are those that do
     /// this work on the side in both builds. `None` if the span holds a cap's sleep.
-    fn of(name: &'a Name, sides: [&[&'a Spans]; 2], is_capped: bool) -> Option<Self> {
-        let shares = |run: &'a Spans| run.by_name.get(name).into_iter().flatten();
-        let all =
-            || (0..2).flat_map(|side| sides[side].iter().flat_map(|run| shares(run)).map(move |share| (side, share)));
+    fn of(name: &'a Name, runs: &[Occurrence<'a>], sides: [&[&'a Spans]; 2], is_capped: bool) -> Option<Self> {
         let mut threads = BTreeMap::<&str, Thread>::new();
-        for (side, share) in all() {
+        for (side, share) in runs.iter().flat_map(|it| it.shares.iter().map(|share| (it.run[0], share))) {
             if share.holds_sleep {
                 return None;
             }
@@ -128,26 +127,25 @@ impl<'a> Span<'a> {
         }
         threads.retain(|_, thread| thread.is_waited_for || is_renamed(thread));
 
-        let mut sum = |side: usize, run: &'a Spans| {
+        let (mut own, mut path) = (ByRun::among(sides), ByRun::among(sides));
+        for &Occurrence { run: run @ [side, _], frames, shares } in runs {
             let mut sum = Times::default();
-            for Share { thread, times, .. } in shares(run) {
+            for Share { thread, times, .. } in shares {
                 let Some(thread) = threads.get_mut(&**thread) else { continue };
                 let path = if thread.is_behind_cap { times.own } else { times.path };
                 thread.rise_ms += [-path.ms, path.ms][side] / sides[side].len() as f64;
                 sum += Times { path, ..*times };
             }
-            (sum.own.estimate(run.frames), sum.path.estimate(run.frames))
-        };
-        let [base, change]: [(Vec<_>, Vec<_>); 2] =
-            [0, 1].map(|side| sides[side].iter().map(|run| sum(side, run)).unzip());
-        let (own, path) = ([base.0, change.0], [base.1, change.1]);
+            own.named.push((run, sum.own.estimate(frames)));
+            path.named.push((run, sum.path.estimate(frames)));
+        }
         let by_rise = |a: &(&&str, &Thread), b: &(&&str, &Thread)| a.1.rise_ms.total_cmp(&b.1.rise_ms);
         // The change's name for a thread is the one that its author knows.
         let lasting = threads.iter().filter(|(_, thread)| thread.is_in_build[1]).min_by(by_rise);
         let shrunk = threads.iter().min_by(by_rise)?;
         let shrunk = lasting.filter(|(_, thread)| is_renamed(shrunk.1) && is_renamed(thread)).unwrap_or(shrunk);
         let threads = [*shrunk.0, *threads.iter().max_by(by_rise)?.0];
-        Some(Self { name: &name.0, threads, own_ms: means(&own), path_ms: means(&path), own, path })
+        Some(Self { name: &name.0, threads, own_ms: own.means(), path_ms: path.means(), own, path })
     }
 
     /// The change on the path that no change of its own accounts for.

@@ -1,18 +1,20 @@
 //! What the command says about one input or two: a digest or a comparison, and the runs that it is from.
 
-use std::panic::resume_unwind;
+mod reading;
+
 use std::path::{Path, PathBuf};
-use std::thread;
 
 use frametrace_format::Summary;
 use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
+pub use self::reading::AnswerError;
 use crate::analyze::lines;
+use crate::capture::Blocks;
 use crate::compare::{Build, SIDE_NAMES, keep_each_once};
 use crate::{
     BoundBy, Capture, CompareOptions, Comparison, Digest, DigestOptions, Input, IntervalTable, RangeError, Run, Sample,
-    SummaryLine, TimeRange, Warning,
+    SummaryLine, TimeRange, Warning, parallel,
 };
 
 /// Builds or threads that an error lists.
@@ -116,14 +118,14 @@ impl Answer {
             _ => return Err(ChoiceError::TooManyBuilds),
         };
         let is_asked = |line: &&SummaryLine| options.ranges.iter().any(|range| range.is_none_or(|it| it.holds(line)));
-        let intervals = input.intervals.as_ref().map(|lines| Vec::from_iter(lines.iter().filter(is_asked).cloned()));
+        let intervals = input.intervals.as_ref().map(|lines| Vec::from_iter(lines.iter().filter(is_asked)));
         let (intervals, runs) = (intervals.as_deref(), answer.runs.len());
         let is_digest = matches!(answer.finding, Finding::Digest(_));
         let warnings = answer.warnings_mut();
         let choice =
             if builds.is_empty() && count > 2 { Warning::ManyBuilds(count) } else { Warning::LastOfRuns(runs) };
         warnings.splice(..0, input.warnings.iter().cloned().chain((is_digest && runs > 1).then_some(choice)));
-        let doubts = lines::doubts(intervals.into_iter().flatten());
+        let doubts = lines::doubts(intervals.into_iter().flatten().copied());
         let new: Vec<_> = doubts.into_iter().filter(|doubt| !warnings.contains(doubt)).collect();
         warnings.extend(new);
         answer.intervals = intervals.map(IntervalTable::of);
@@ -211,7 +213,7 @@ impl Answer {
         check_threads(&last.capture, &options.threads)?;
         let mut rows = Vec::new();
         for &(number, run) in earlier {
-            rows.push(RunRow::new(None, number, &run.path, &within(run, range, Digest::of)?));
+            rows.push(RunRow::new(None, number, &run.path, &within(run, range, Capture::digest)?));
         }
         let digest = within(last, range, |capture| Digest::with(capture, options))?;
         rows.push(RunRow::new(None, number, &last.path, &digest));
@@ -221,18 +223,14 @@ impl Answer {
 
     fn comparing(sides: &[Side<'_>; 2], options: &DigestOptions) -> Result<Self, ChoiceError> {
         refuse_trace_options(options)?;
-        let sampled = |side: usize| {
-            let of_run = |&(number, run): &(usize, &Run)| {
-                let sample = within(run, options.ranges[side], Sample::of)?;
-                Ok((RunRow::new(Some(SIDE_NAMES[side]), number, &run.path, &sample.digest), sample))
-            };
-            sides[side].iter().map(of_run).collect::<Result<Vec<_>, ChoiceError>>()
-        };
-        let (base, change) = thread::scope(|scope| {
-            let change = scope.spawn(|| sampled(1));
-            (sampled(0), change.join().unwrap_or_else(|panic| resume_unwind(panic)))
+        let all = Vec::from_iter((0..2).flat_map(|side| sides[side].iter().map(move |&run| (side, run))));
+        let sampled = parallel::map(&all, |_, &(side, (number, run))| {
+            let sample = within(run, options.ranges[side], Sample::of)?;
+            Ok((RunRow::new(Some(SIDE_NAMES[side]), number, &run.path, &sample.digest), sample))
         });
-        let mut runs = [base?, change?];
+        let mut base = sampled.into_iter().collect::<Result<Vec<_>, ChoiceError>>()?;
+        let change = base.split_off(sides[0].len());
+        let mut runs = [base, change];
         let repeats = keep_each_once(&mut runs, options.ranges[0] == options.ranges[1]);
         let mut rows = Vec::new();
         let samples = runs.map(|runs| {
@@ -259,10 +257,11 @@ impl Answer {
         }
         for &(number, run) in runs.iter().filter(|(_, run)| run.capture.arm_pairs(&mut Vec::new()).is_some()) {
             within(run, range, |capture| {
+                let blocks = Blocks::of(capture);
                 for (side, frames) in
                     capture.arm_pairs(&mut warnings).into_iter().flatten().flat_map(|pair| pair.into_iter().enumerate())
                 {
-                    let mut sample = Sample::of(&capture.part(frames));
+                    let mut sample = Sample::of(&blocks.cut(frames));
                     // The whole run's doubts stand for those of its blocks.
                     sample.digest.warnings.clear();
                     samples[side].push(sample);
