@@ -115,3 +115,11 @@ hide_build_folders() {
     CARGO_ENCODED_RUSTFLAGS=$(IFS=$'\x1f' && echo "${flags[*]}")
     export CARGO_ENCODED_RUSTFLAGS
 }
+
+# Installs Rust's standard library for a target.
+need_std() {
+    [ ! -d "$(rustc --print target-libdir --target "$1")" ] || return 0
+    has_command rustup || fail "Please install Rust's standard library for $1, and run this again"
+    echo "Installing with rustup: $1" >&2
+    rustup target add "$1" >&2
+}

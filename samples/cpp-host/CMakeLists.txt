@@ -5,7 +5,12 @@ set(CMAKE_C_STANDARD 99)
 set(CMAKE_CXX_STANDARD 11)
 add_compile_options(-Wall -Wextra -Wpedantic)
 
-add_subdirectory(../../profiler/c frametrace)
+# -Dframetrace_ROOT=FOLDER takes the libraries from an unpacked archive, and needs no cargo.
+if(frametrace_ROOT)
+    find_package(frametrace 0.1 REQUIRED)
+else()
+    add_subdirectory(../../profiler/c frametrace)
+endif()
 find_package(Threads REQUIRED)
 
 add_executable(cpp-host host.cpp)
