@@ -150,7 +150,8 @@ impl<W: Write> TraceWriter<W> {
     /// Opens frame `number`.
     pub fn present(&mut self, track: u32, at_ns: i64, number: u64) -> io::Result<()> {
         self.open("i", track, names::PRESENT, None)?;
-        self.json(r#","s":"g","args":{"present":"#, &number)?;
+        // Chromium's viewer draws a global instant across every track, so a few hundred frames would hide the rest.
+        self.json(r#","s":"t","args":{"present":"#, &number)?;
         self.microseconds(r#"},"ts":"#, at_ns);
         self.close("}")
     }
