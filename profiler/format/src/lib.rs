@@ -8,6 +8,7 @@ mod paths;
 mod percentile;
 mod pipeline;
 mod summary;
+mod ties;
 mod union;
 mod writer;
 

@@ -10,7 +10,8 @@ use flate2::write::ZlibEncoder;
 use flate2::{Compress, Compression};
 use serde::{Deserialize, Serialize};
 
-use crate::{CounterUnit, EndedBy, Identity, Mark, Pipeline, Slice, Summary, Totals, names};
+use crate::ties::Ties;
+use crate::{CounterUnit, EndedBy, Identity, Mark, Pipeline, RangeKind, Slice, Summary, Totals, names};
 
 /// Far matches among random digits cost more than they save. A window of some eighty events makes files smaller than
 /// the full one does at the default level, and keeps this level's search short.
@@ -68,6 +69,8 @@ pub struct TraceWriter<W: Write> {
     text: Vec<u8>,
     /// What separates an event's phase from its track: the process id.
     process_keys: String,
+    /// By track.
+    ties: BTreeMap<u32, Ties>,
 }
 
 impl<W: Write> TraceWriter<W> {
@@ -80,6 +83,7 @@ impl<W: Write> TraceWriter<W> {
             ),
             text: Vec::with_capacity(2 * CHUNK_BYTES),
             process_keys: format!(r#"","pid":{pid},"tid":"#),
+            ties: BTreeMap::new(),
         };
         writer.json(r#"{"otherData":"#, header)?;
         writer.raw(",\"traceEvents\":[\n");
@@ -117,8 +121,10 @@ impl<W: Write> TraceWriter<W> {
             Some(EndedBy::Batch(batch)) => self.json(r#","by_batch":"#, &batch)?,
             None => {}
         }
-        self.microseconds(r#","ts":"#, slice.start_ns);
-        self.microseconds(r#","dur":"#, slice.duration_ns.cast_signed());
+        let is_gpu_range = RangeKind::of_slice(slice.name).is_some();
+        let delays = self.ties.entry(slice.track).or_default().part(slice.start_ns, slice.duration_ns, is_gpu_range);
+        self.delayed_microseconds(r#","ts":"#, slice.start_ns, delays.start);
+        self.delayed_microseconds(r#","dur":"#, slice.duration_ns.cast_signed(), delays.end - delays.start);
         if let Some(self_ns) = slice.self_ns {
             self.microseconds(r#","self":"#, self_ns.cast_signed());
         }
@@ -269,6 +275,20 @@ impl<W: Write> TraceWriter<W> {
     fn json(&mut self, before: &str, value: &(impl Serialize + ?Sized)) -> io::Result<()> {
         self.raw(before);
         Ok(serde_json::to_writer(&mut self.text, value)?)
+    }
+
+    /// With so many hundredths of a nanosecond added.
+    fn delayed_microseconds(&mut self, before: &str, ns: i64, delay: i8) {
+        if delay == 0 {
+            return self.microseconds(before, ns);
+        }
+        let time = i128::from(ns) * 100 + i128::from(delay);
+        self.raw(before);
+        self.raw(if time < 0 { "-" } else { "" });
+        self.raw(itoa::Buffer::new().format(time.unsigned_abs() / 100_000));
+        self.raw(".");
+        // The leading 1 keeps the zeros after it.
+        self.raw(&itoa::Buffer::new().format(100_000 + time.unsigned_abs() % 100_000)[1..]);
     }
 
     fn microseconds(&mut self, before: &str, ns: i64) {

@@ -9,10 +9,10 @@ use serde_json::Value;
 
 pub struct Trace(Value);
 
-/// A slice's start and end in microseconds.
+/// A slice's start and end in microseconds, to the nanosecond.
 pub fn bounds(slice: &Value) -> (f64, f64) {
-    let start = slice["ts"].as_f64().unwrap();
-    (start, start + slice["dur"].as_f64().unwrap())
+    let [start, length] = ["ts", "dur"].map(|key| (slice[key].as_f64().unwrap() * 1e3).round() / 1e3);
+    (start, start + length)
 }
 
 impl Trace {

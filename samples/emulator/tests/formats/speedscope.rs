@@ -56,10 +56,13 @@ fn by_digest(path: &Path) -> Table {
 fn it_finds_each_threads_slices_with_their_total_and_self_times() {
     for path in recorded(".gz") {
         let (theirs, ours) = (by_speedscope(&path), by_digest(&path));
-        assert!(!ours.is_empty());
+        let slices: u64 = ours.values().map(|sums| sums.count).sum();
+        assert!(slices > 0);
         assert_eq!(Vec::from_iter(theirs.keys()), Vec::from_iter(ours.keys()), "{}", path.display());
         for ((key, theirs), ours) in theirs.iter().zip(ours.values()) {
-            let agree = (theirs.total_ns - ours.total_ns).abs() < 1.0 && (theirs.self_ns - ours.self_ns).abs() < 1.0;
+            // The digest rounds each time to the nanosecond. A slice's self time also gains what its children lose.
+            let agree = (theirs.total_ns - ours.total_ns).abs() < 0.5 * ours.count as f64
+                && (theirs.self_ns - ours.self_ns).abs() < 0.5 * slices as f64;
             assert!(agree && theirs.count == ours.count, "{}, {key:?}: {theirs:?}, not {ours:?}", path.display());
         }
     }
