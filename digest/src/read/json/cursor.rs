@@ -119,13 +119,13 @@ impl<'a> Cursor<'a> {
     #[inline(always)]
     pub fn microseconds(&mut self) -> Result<Option<i64>, Stop> {
         self.peek()?;
-        // The usual spellings need neither rounding nor a check of their range.
+        // The usual spellings need no check of their range.
         if let (whole, count @ 1..=15) = leading_digits(self.rest) {
             let (mut ns, mut rest) = (whole * 1000, &self.rest[count..]);
             if let [b'.', fraction @ ..] = rest
-                && let (value, count @ 1..=3) = leading_digits(fraction)
+                && let (value, count @ 1..=5) = leading_digits(fraction)
             {
-                (ns, rest) = (ns + value * [100, 10, 1][count - 1], &fraction[count..]);
+                (ns, rest) = (ns + (value * [10_000, 1000, 100, 10, 1][count - 1] + 50) / 100, &fraction[count..]);
             }
             if let [b',' | b'}', ..] = rest {
                 self.rest = rest;
