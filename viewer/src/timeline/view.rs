@@ -20,7 +20,7 @@ const STRIP_HEIGHT: f32 = 40.0;
 const RULER_HEIGHT: f32 = 20.0;
 const GAP: f32 = 6.0;
 /// The most cells with anything in them that one picture draws; beyond it, cells get wider.
-const CELL_BUDGET: usize = 12_000;
+const CELL_BUDGET: usize = 7_000;
 const FINEST_CELL: f32 = 2.0;
 
 /// A slice of one side.
