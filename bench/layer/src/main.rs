@@ -61,7 +61,7 @@ fn main() -> Result<()> {
             println!("{}", serde_json::to_string(&outcome)?);
         }
         ["emulator", program, pairs, frames] => {
-            emulator::recording_cost(Path::new(program), pairs.parse()?, frames.parse()?)?
+            emulator::recording_cost(Path::new(program), pairs.parse()?, frames.parse()?)?;
         }
         [launcher, shaders, ref parts @ ..] => {
             let bench = Bench { launcher: launcher.into(), shaders: shaders.into() };
