@@ -16,7 +16,7 @@ const BAD_INPUT: u8 = 2;
 
 fn main() -> ExitCode {
     CompleteEnv::with_factory(Arguments::command).var("FRAMETRACE_COMPLETE").complete();
-    match Arguments::parse().run() {
+    match Arguments::parse_from(command::words()).run() {
         Ok(status) => status,
         // Whoever reads the report, such as `head`, has seen enough.
         Err(Failure::Write(error)) if error.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,

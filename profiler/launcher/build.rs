@@ -47,11 +47,13 @@ profile.dev = {{ debug = false, package.zlib-rs.opt-level = 3 }}
     if !cargo("fetch")?.output()?.status.success() {
         let _ = fs::remove_file(root.join("Cargo.lock"));
     }
+    let is_windows = env::var_os("CARGO_CFG_WINDOWS").is_some();
     let status = cargo("rustc")?
         .args((profile == "release").then_some("--release"))
         .arg("--target-dir")
         .arg(root.join("target"))
-        .args(["--", "-Clink-arg=-Wl,-z,nodelete"])
+        // On Windows the layer pins itself.
+        .args(["--"].into_iter().chain((!is_windows).then_some("-Clink-arg=-Wl,-z,nodelete")))
         // Clippy's wrapper; a shared build folder, whose lock the outer cargo holds; and a strategy that ends the host.
         .env_remove("RUSTC_WORKSPACE_WRAPPER")
         .env("CARGO_BUILD_BUILD_DIR", root.join("target"))
@@ -61,7 +63,8 @@ profile.dev = {{ debug = false, package.zlib-rs.opt-level = 3 }}
         return Err("the Vulkan layer did not build".into());
     }
 
-    let library = root.join("target").join(target).join(profile).join("liblayer.so");
+    let library =
+        root.join("target").join(target).join(profile).join(if is_windows { "layer.dll" } else { "liblayer.so" });
     println!("cargo::rustc-env=LAYER_LIBRARY={}", library.display());
     // Cargo lists the sources as a make rule, in which a path's own spaces are escaped.
     let rule = fs::read_to_string(library.with_extension("d"))?.replace("\\ ", "\0");

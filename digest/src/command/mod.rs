@@ -5,7 +5,11 @@ mod output;
 mod progress;
 mod shrink;
 mod verify;
+#[cfg(windows)]
+mod wildcards;
 
+#[cfg(not(windows))]
+pub use std::env::args_os as words;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -14,6 +18,8 @@ use clap::{Parser, Subcommand};
 use trace_digest::{Answer, AnswerError, DigestOptions, ReadError, ReadOptions, ShrinkError, Stacks, TimeRange};
 
 use self::progress::with_progress;
+#[cfg(windows)]
+pub use self::wildcards::words;
 
 /// Says why a run was slow, or whether two builds differ and why.
 #[derive(Parser)]

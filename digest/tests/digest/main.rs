@@ -28,3 +28,4 @@ mod support;
 mod timeline;
 mod verdict_rates;
 mod verify;
+mod wildcards;

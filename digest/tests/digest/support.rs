@@ -86,11 +86,20 @@ pub fn warns_of(report: &Value, words: &str) -> bool {
 /// A file in the folder of other people's files beside the project, if there is one.
 pub fn shared(path: &str) -> Option<PathBuf> {
     let found = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared").join(path);
-    if !found.exists() {
-        // Not through `eprintln!`, which the test harness hides.
-        std::io::stderr().write_all(format!("skipped: ../shared/{path} is not there\n").as_bytes()).unwrap();
-    }
-    found.exists().then_some(found)
+    let reason = if !found.exists() {
+        "is not there"
+    } else if cfg!(windows) && path.ends_with(".py") && !has_python() {
+        "needs python3"
+    } else {
+        return Some(found);
+    };
+    // Not through `eprintln!`, which the test harness hides.
+    std::io::stderr().write_all(format!("skipped: ../shared/{path} {reason}\n").as_bytes()).unwrap();
+    None
+}
+
+fn has_python() -> bool {
+    Command::new("python3").arg("--version").output().is_ok_and(|output| output.stdout.starts_with(b"Python"))
 }
 
 fn with_flags<'a>(input: &'a Path, flags: &[&'a str]) -> Vec<&'a Path> {

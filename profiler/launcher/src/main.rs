@@ -1,15 +1,14 @@
 //! `trace-record`: runs a program under Frametrace's Vulkan layer, installs and checks the layer, or compiles
 //! saved pipelines again.
 
-mod child;
 mod doctor;
 mod dumping;
 mod install;
 mod isolated;
 mod layer;
-mod orphans;
 mod record;
 mod replay;
+mod sys;
 
 use std::process::ExitCode;
 
@@ -34,9 +33,9 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Action {
     /// Install the layer for this user, so that FRAMETRACE=1 is enough to record a program
-    Install,
+    Install(sys::layer::Scope),
     /// Remove all that `install` wrote
-    Uninstall,
+    Uninstall(sys::layer::Scope),
     /// Say why a run would leave no trace, and what each GPU can time
     Doctor(doctor::Options),
     /// Time the compiling of the pipelines that --dump-pipelines saved, or compare two folders of them
@@ -45,6 +44,11 @@ enum Action {
     Probe,
     #[command(name = replay::WORKER, hide = true)]
     Worker { folder: std::path::PathBuf },
+}
+
+/// One of our own variables. An empty one counts as unset.
+fn variable(name: &str) -> Option<std::ffi::OsString> {
+    std::env::var_os(name).filter(|value| !value.is_empty())
 }
 
 /// Prints one line of our own. The program's output is on the same streams, and either may have been closed.
@@ -66,8 +70,8 @@ fn main() -> ExitCode {
     CompleteEnv::with_factory(Arguments::command).var("FRAMETRACE_COMPLETE").complete();
     let arguments = Arguments::parse();
     let outcome = match arguments.action {
-        Some(Action::Install) => install::install().map(|()| ExitCode::SUCCESS),
-        Some(Action::Uninstall) => install::uninstall().map(|()| ExitCode::SUCCESS),
+        Some(Action::Install(scope)) => install::install(scope).map(|()| ExitCode::SUCCESS),
+        Some(Action::Uninstall(scope)) => install::uninstall(scope).map(|()| ExitCode::SUCCESS),
         Some(Action::Doctor(options)) => doctor::run(&options),
         Some(Action::Replay(options)) => replay::run(&options),
         Some(Action::Probe) => doctor::probe().map(|()| ExitCode::SUCCESS),

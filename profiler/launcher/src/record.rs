@@ -13,7 +13,9 @@ use frametrace::settings::Settings;
 
 use crate::dumping::Dumping;
 use crate::layer::Unpacked;
-use crate::{child, install, orphans, say};
+use crate::say;
+use crate::sys::orphans::Adopter;
+use crate::sys::{self, child};
 
 const SECONDS: &str = "FRAMETRACE_SECONDS";
 const FRAMES: &str = "FRAMETRACE_FRAMES";
@@ -53,8 +55,8 @@ impl Options {
     /// The program, with the flags as variables in place of the inherited ones.
     fn to_command(&self) -> Result<Command> {
         let (program, arguments) = self.command.split_first().context("no program was given")?;
-        let mut command = Command::new(program);
-        command.args(arguments).env("FRAMETRACE", "1");
+        let mut command = child::command(program, arguments);
+        command.env("FRAMETRACE", "1");
         if self.seconds.is_some() || self.frames.is_some() {
             command.env_remove(SECONDS).env_remove(FRAMES);
         }
@@ -90,7 +92,7 @@ pub fn run(options: &Options) -> Result<ExitCode> {
         Ok(absolute) => {
             let layer = Unpacked::new()?;
             // Absolute, because start-up scripts change folder.
-            layer.offer_to(command.env(DIR, absolute), install::is_installed())?;
+            layer.offer_to(command.env(DIR, absolute))?;
             Some((layer, traces_in(&folder)))
         }
         Err(error) => {
@@ -100,8 +102,10 @@ pub fn run(options: &Options) -> Result<ExitCode> {
         }
     };
 
-    orphans::adopt();
-    let (program, status) = match child::run(&mut command) {
+    let adopter = Adopter::new();
+    let ended = child::run(&mut command);
+    let orphans = adopter.release();
+    let (program, status) = match ended {
         Ok(ended) => ended,
         Err(error) => {
             say(format_args!("cannot run {}: {error}", command.get_program().display()));
@@ -114,7 +118,6 @@ pub fn run(options: &Options) -> Result<ExitCode> {
         let appeared = &traces_in(&folder) - &earlier;
         let (ours, others): (Vec<_>, Vec<_>) = appeared.iter().partition(|trace| is_written_by(trace, &processes));
         ours.iter().for_each(|trace| say(format_args!("wrote {}", trace.display())));
-        let orphans = orphans::running();
         if appeared.is_empty() {
             let so_far = if orphans.is_empty() { "" } else { " so far" };
             say(format_args!("no trace was written{so_far}: {}", likely_reason(&command)));
@@ -125,7 +128,7 @@ pub fn run(options: &Options) -> Result<ExitCode> {
         dump.iter().for_each(|dump| dump.report(&processes));
         if !orphans.is_empty() {
             say(format_args!("the program left processes running; any traces of theirs go to {}", folder.display()));
-            orphans::keep_for(&orphans, layer);
+            layer.keep_for(&orphans);
         }
     }
     Ok(child::end_like(status))
@@ -172,10 +175,11 @@ fn likely_reason(command: &Command) -> String {
     let no_frames = sources.into_iter().find_map(by_setting).unwrap_or_else(|| {
         format!("the program presented no Vulkan frames (without a window, set {})", sources.join(" or "))
     });
-    format!(
-        "{unmet}{no_frames}, or the program ran where the layer cannot follow (a sandbox, setuid, 32 bits); \
-         `trace-record doctor` looks further"
-    )
+    let unreached = sys::layer::why_refused().map_or_else(
+        || format!("the program ran where the layer cannot follow ({})", sys::layer::OUT_OF_REACH),
+        str::to_owned,
+    );
+    format!("{unmet}{no_frames}, or {unreached}; `trace-record doctor` looks further")
 }
 
 #[cfg(test)]

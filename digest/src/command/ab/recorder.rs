@@ -44,7 +44,8 @@ impl Recorder {
     pub fn command(&self, line: &OsStr, folder: &Path, label: Option<&str>) -> Command {
         let mut command = Command::new(&self.program);
         command.args(self.window.iter().flatten()).arg("--dir").arg(folder);
-        command.args(label.map(|label| format!("--build={label}"))).arg("--").args(sys::shell(line));
+        command.args(label.map(|label| format!("--build={label}"))).arg("--").arg(sys::SHELL);
+        sys::add_line(&mut command, line);
         command
     }
 }

@@ -46,7 +46,7 @@ impl Gpu {
             } else {
                 Ok(Vec::new())
             };
-            let needed = [vk::TimeDomainKHR::DEVICE, vk::TimeDomainKHR::CLOCK_MONOTONIC];
+            let needed = [vk::TimeDomainKHR::DEVICE, crate::sys::HOST_CLOCK];
             let properties = instance.get_physical_device_properties(physical);
             let version = properties.api_version;
             let family = |family: vk::QueueFamilyProperties| Family {

@@ -5,7 +5,6 @@ mod installed;
 mod program;
 mod trial;
 
-use std::env;
 use std::ffi::OsString;
 use std::fmt::{Display, Write as _};
 use std::path::{Path, PathBuf};
@@ -19,6 +18,7 @@ pub use trial::{PROBE, probe};
 
 use crate::layer::Unpacked;
 use crate::record::{DIR, PIPELINES_DIR};
+use crate::variable;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -31,7 +31,7 @@ pub struct Options {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Grade {
+pub enum Grade {
     Ok,
     /// It may matter, depending on what cannot be seen from here.
     Note,
@@ -55,10 +55,6 @@ impl Findings {
         let finding = finding.to_string().replace('\n', "\n           ");
         let _ = writeln!(self.text, "{grade:<8} {subject}: {finding}");
     }
-}
-
-fn variable(name: &str) -> Option<OsString> {
-    env::var_os(name).filter(|value| !value.is_empty())
 }
 
 /// Those of `names` that are set, as a remark.
@@ -146,7 +142,7 @@ fn check_frames(findings: &mut Findings, gpus: &[Gpu], settings: Option<&Setting
         return findings.add(Grade::Ok, "frames", format_args!("no swapchain is needed{chosen}"));
     } else if !gpus.iter().any(|gpu| gpu.has_swapchain) {
         "no GPU offers a swapchain"
-    } else if variable("DISPLAY").or_else(|| variable("WAYLAND_DISPLAY")).is_none() {
+    } else if cfg!(unix) && variable("DISPLAY").or_else(|| variable("WAYLAND_DISPLAY")).is_none() {
         "neither DISPLAY nor WAYLAND_DISPLAY is set, so there may be no swapchain"
     } else {
         return findings.add(Grade::Ok, "frames", "a swapchain's presents can end them");

@@ -1,6 +1,6 @@
 //! A tiny Vulkan program, and runs of it with and without the layer.
 
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::{env, fs};
 
 use anyhow::Result;
@@ -11,8 +11,8 @@ use serde_json::Value;
 use super::gpus::Gpu;
 use super::{Grade, those_set};
 use crate::isolated::{self, Replies};
-use crate::layer::{DISABLE, Files, Unpacked};
-use crate::{install, record};
+use crate::layer::{DISABLE, Unpacked};
+use crate::{record, sys};
 
 pub const PROBE: &str = "probe-for-doctor";
 const LIMIT_S: u32 = 60;
@@ -42,9 +42,7 @@ pub fn probe() -> Result<()> {
             if frametrace::is_armed() {
                 submit_frames(&instance, first).map_err(|result| format!("the first GPU failed (VK_{result:?})"))?;
             }
-            let library = Files::under("".as_ref()).library;
-            let maps = fs::read("/proc/self/maps").unwrap_or_default();
-            let has_layer = String::from_utf8_lossy(&maps).contains(&*library.to_string_lossy());
+            let has_layer = sys::layer::is_loaded();
             instance.destroy_instance(None);
             Ok(Probed { gpus, has_layer })
         }
@@ -86,9 +84,13 @@ fn probe_command() -> Result<Command> {
 
 /// Gives the reply, and the last of what the loader printed.
 fn ask(command: &mut Command) -> Result<(Result<Probed, String>, String)> {
-    let output = command.env("VK_LOADER_DEBUG", "error").output()?;
+    // Not a pipe, whose end would wait for any helper process that the driver has started.
+    let log = tempfile::NamedTempFile::new();
+    let stderr = log.as_ref().map_or_else(|_| Ok(Stdio::piped()), |log| log.reopen().map(Stdio::from))?;
+    let output = command.env("VK_LOADER_DEBUG", "error").stderr(stderr).output()?;
     let reply = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| Err(isolated::fate(output.status, LIMIT_S)));
-    let printed = String::from_utf8_lossy(&output.stderr);
+    let printed = log.map_or(Ok(output.stderr), fs::read)?;
+    let printed = String::from_utf8_lossy(&printed);
     let last = Vec::from_iter(printed.lines().filter(|line| !line.trim().is_empty()).rev().take(3));
     Ok((reply, last.into_iter().rev().flat_map(|line| ["\n", line]).collect()))
 }
@@ -109,7 +111,7 @@ impl Trial {
     pub fn run(layer: Option<&Unpacked>) -> Result<Self> {
         let (mut command, folder) = (probe_command()?, tempfile::tempdir()?);
         command.env("FRAMETRACE", "1").env(record::DIR, folder.path());
-        layer.map(|layer| layer.offer_to(&mut command, install::is_installed())).transpose()?;
+        layer.map(|layer| layer.offer_to(&mut command)).transpose()?;
         let (reply, printed) = ask(&mut command)?;
         let summary = fs::read(folder.path().join("summary.jsonl")).ok();
         let summary = summary.and_then(|line| serde_json::from_slice::<Value>(&line).ok());
@@ -117,7 +119,8 @@ impl Trial {
         Ok(match (reply, summary) {
             (Err(problem), _) => Self::Failed(problem + &printed),
             (Ok(Probed { has_layer: false, .. }), _) => {
-                Self::Failed(format!("the loader does not load it{}{printed}", those_set(&filters)))
+                let refusal = sys::layer::why_refused().map(|reason| format!(": {reason}")).unwrap_or_default();
+                Self::Failed(format!("the loader does not load it{refusal}{}{printed}", those_set(&filters)))
             }
             (Ok(_), None) => Self::Failed(format!("it loads, but a trial run left no trace{printed}")),
             (Ok(_), Some(summary)) if summary["gpu_busy_ms_per_present"].is_null() => Self::Untimed,

@@ -2,6 +2,7 @@
 //!
 //! These need Xvfb, lavapipe, the validation layer, `vkcube`, `vulkaninfo` and `vkd3d-gears`; `scripts/test` installs them.
 
+#![cfg(target_os = "linux")]
 #![expect(clippy::unwrap_used, reason = "a test's helpers fail by panicking too")]
 #![expect(clippy::undocumented_unsafe_blocks, reason = "every unsafe block here is plain use of Vulkan or libc")]
 

@@ -1,5 +1,6 @@
 //! Stands in for the program: its signals reach it through us, and we end as it does.
 
+use std::ffi::{OsStr, OsString};
 use std::io;
 use std::mem::MaybeUninit;
 use std::os::unix::process::{CommandExt as _, ExitStatusExt as _};
@@ -21,6 +22,12 @@ fn set_of(signals: impl IntoIterator<Item = c_int>) -> sigset_t {
         }
         set.assume_init()
     }
+}
+
+pub fn command(program: &OsStr, arguments: &[OsString]) -> Command {
+    let mut command = Command::new(program);
+    command.args(arguments);
+    command
 }
 
 /// Runs the program to its end, and gives its id too. The forwarded signals stay blocked, so that we can clean up.
