@@ -141,7 +141,7 @@ mod tests {
 
     #[test]
     fn gpu_busy_is_the_union_of_batches_within_each_frame() {
-        let trace = br#"[{"ph":"M","name":"thread_name","tid":2,"args":{"name":"GPU"}},
+        let trace = br#"[{"ph":"M","name":"thread_name","tid":2,"args":{"name":"gpu"}},
             {"ph":"i","name":"present","ts":0},{"ph":"i","name":"present","ts":10000},
             {"ph":"i","name":"present","ts":20000},
             {"ph":"X","name":"batch","tid":2,"ts":6000,"dur":7000}]"#;
