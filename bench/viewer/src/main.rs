@@ -107,7 +107,9 @@ fn time_frames(window: &mut Window) -> Result<()> {
             median(views_ms)
         );
         window.settle();
-        (0..IDLE_FRAMES).for_each(|_| drop(window.frame(&[])));
+        for _ in 0..IDLE_FRAMES {
+            window.frame(&[]);
+        }
         repaints += (0..IDLE_FRAMES).filter(|_| window.frame(&[]).wants_repaint).count();
     }
     println!(
