@@ -1,5 +1,5 @@
-//! Runs each page's indented blocks as one shell script, in an empty folder with stand-ins for the reader's own
-//! programs and files. Fenced blocks hold output, code and synopses, and are not run.
+//! Runs each page's indented and `sh` blocks as one shell script, in an empty folder with stand-ins for the reader's own
+//! programs and files. Other blocks hold output, code and synopses, and are not run.
 
 use std::fs;
 use std::path::Path;
@@ -13,10 +13,13 @@ use crate::{pages, repository};
 
 fn script_of(page: &Path) -> String {
     let text = fs::read_to_string(page).unwrap();
-    let is_commands = |event: &Event<'_>| matches!(event, Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)));
+    let is_commands = |event: &Event<'_>| match event {
+        Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(language))) => **language == *"sh",
+        event => matches!(event, Event::Start(Tag::CodeBlock(_))),
+    };
     let blocks = Parser::new(&text).into_offset_iter().filter(|(event, _)| is_commands(event));
     let script = Vec::from_iter(blocks.map(|(_, range)| &text[range])).join("\n");
-    script.lines().map(|line| shortened(line) + "\n").collect()
+    script.lines().filter(|line| !line.starts_with("```")).map(|line| shortened(line) + "\n").collect()
 }
 
 /// The line with its windows and runs cut down to a moment.

@@ -25,6 +25,7 @@ cp -r "$REPOSITORY/samples" .
 cp "$(printf '%s\n' samples/traces/base/*.gz | head -1)" base.json.gz
 cp "$(printf '%s\n' samples/traces/change/*.gz | head -1)" change.json.gz
 cp base.json.gz big.json.gz
+cp base.json.gz run.json.gz
 cp samples/shaders/sources/mesh.{vert,frag} .
 cp samples/shaders/sources/gaussian-blur.comp blur.comp
 cp samples/shaders/gaussian-blur-wave64.json blur.json
