@@ -89,7 +89,6 @@ impl Format {
     pub const R11G11B10_FLOAT: Self = Self(36);
     pub const RGBA8_UNORM: Self = Self(56);
     pub const RG32_UINT: Self = Self(62);
-    pub const RG32_SINT: Self = Self(63);
     pub const RGBA16_FLOAT: Self = Self(71);
     pub const RGBA32_UINT: Self = Self(75);
     pub const RGBA32_SINT: Self = Self(76);
