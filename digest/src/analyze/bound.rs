@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::cause::PathShares;
 
 /// With this share of the frame taken, a processor has no slack for a cap to hide.
-const SATURATED: f64 = 0.9;
+pub(super) const SATURATED: f64 = 0.9;
 /// Where the path is unknown: a GPU that works in turns with the CPU never reaches saturation.
 const MOSTLY: f64 = 0.75;
 /// The share of a frame spent waiting for vsync or a limiter that makes it capped.

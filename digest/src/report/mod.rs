@@ -20,6 +20,9 @@ mod verdict;
 
 use std::io::{self, Write};
 
+use frametrace_format::is_obeyed;
+pub use frametrace_format::printable;
+
 pub(crate) use self::leeway::Leeway;
 pub(crate) use self::levels::scale_of;
 pub(crate) use self::lines::{Line, Lines};
@@ -144,41 +147,6 @@ fn draw_comment(page: &Page, answer: &Answer, recipe: &mut Recipe) -> Lines {
     }
     summary_lines::add(&mut lines, &answer.runs, recipe.summary_lines);
     lines
-}
-
-/// Control characters, line breaks and changes of direction.
-fn is_obeyed(character: char) -> bool {
-    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
-/// Text that a terminal shows and does not obey.
-pub fn printable(text: &str) -> String {
-    let mut shown = String::new();
-    for character in text.chars() {
-        if is_obeyed(character) {
-            shown.extend(character.escape_default());
-        } else {
-            shown.push(character);
-        }
-    }
-    shown
-}
-
-/// Applies [`inert_json`] to what `serde_json` writes, which is always whole characters.
-struct InertJson<W>(W);
-
-impl<W: Write> Write for InertJson<W> {
-    fn write(&mut self, json: &[u8]) -> io::Result<usize> {
-        match json.iter().all(|&byte| byte <= b'~') {
-            true => self.0.write_all(json)?,
-            false => self.0.write_all(inert_json(&String::from_utf8_lossy(json)).as_bytes())?,
-        }
-        Ok(json.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
-    }
 }
 
 /// The same JSON, with escapes for the control characters that JSON allows within a string.

@@ -2,14 +2,7 @@
 
 use std::io::Write as _;
 
-/// `text` with escapes for whatever a terminal would obey or hide.
-pub fn printable(text: &str) -> String {
-    let escape = |part: &str| {
-        let before_quote = part.trim_end_matches(['\\', '\'', '"']);
-        format!("{}{}", before_quote.escape_debug(), &part[before_quote.len()..])
-    };
-    text.split_inclusive(['\\', '\'', '"']).map(escape).collect()
-}
+pub use frametrace_format::printable;
 
 /// `text` as Markdown code, where GitHub finds no mentions or links, and which cannot end a table's cell.
 pub fn code(text: &str) -> String {

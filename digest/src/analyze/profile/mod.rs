@@ -10,6 +10,7 @@ use foldhash::HashMap;
 
 use self::parents::Parents;
 use self::work::Load;
+use super::bound::SATURATED;
 use super::cause::{Ledger, Spent};
 pub(crate) use super::cause::{Series, Times};
 use super::roles::Roles;
@@ -21,8 +22,6 @@ use crate::compare::statistics::Estimate;
 const NAMES_KEPT: usize = 2000;
 /// A name's further threads count as one.
 const THREADS_KEPT: usize = 64;
-/// With this share of the frame taken, a thread or the GPU has no slack.
-const SATURATED: f64 = 0.9;
 
 /// One run's work.
 #[derive(Clone, Debug, Default)]

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use frametrace_format::{PairedBy, Pairing, Pipeline, PipelineKind, percentile, rounded_ms};
+use frametrace_format::{PairedBy, Pairing, Pipeline, PipelineKind, percentile, printable, rounded_ms};
 use serde::Serialize;
 
 /// With fewer runs, two equal sides have ranges that do not overlap more than one time in twenty: 2 / C(2n, n).
@@ -50,11 +50,6 @@ impl Timed {
         let slowest = self.times_ms.iter().copied().fold(0.0, f64::max);
         other.times_ms.iter().all(|&ms| slowest < ms)
     }
-}
-
-/// Names come from files, and must not steer the terminal or forge a line.
-fn printable(text: &str) -> String {
-    text.chars().map(|it| if it.is_control() { it.escape_default().to_string() } else { it.into() }).collect()
 }
 
 fn change_pct(base: f64, change: f64) -> Option<f64> {
