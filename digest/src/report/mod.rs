@@ -149,6 +149,23 @@ fn draw_comment(page: &Page, answer: &Answer, recipe: &mut Recipe) -> Lines {
     lines
 }
 
+/// Applies [`inert_json`] to what `serde_json` writes, which is always whole characters.
+struct InertJson<W>(W);
+
+impl<W: Write> Write for InertJson<W> {
+    fn write(&mut self, json: &[u8]) -> io::Result<usize> {
+        match json.iter().all(|&byte| byte <= b'~') {
+            true => self.0.write_all(json)?,
+            false => self.0.write_all(inert_json(&String::from_utf8_lossy(json)).as_bytes())?,
+        }
+        Ok(json.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
 /// The same JSON, with escapes for the control characters that JSON allows within a string.
 fn inert_json(json: &str) -> String {
     let mut inert = String::with_capacity(json.len());

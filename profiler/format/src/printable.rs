@@ -17,20 +17,3 @@ pub fn printable(text: &str) -> String {
     }
     shown
 }
-
-/// Applies [`inert_json`] to what `serde_json` writes, which is always whole characters.
-struct InertJson<W>(W);
-
-impl<W: Write> Write for InertJson<W> {
-    fn write(&mut self, json: &[u8]) -> io::Result<usize> {
-        match json.iter().all(|&byte| byte <= b'~') {
-            true => self.0.write_all(json)?,
-            false => self.0.write_all(inert_json(&String::from_utf8_lossy(json)).as_bytes())?,
-        }
-        Ok(json.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
-    }
-}
