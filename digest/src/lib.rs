@@ -44,7 +44,7 @@ pub use capture::{
 pub use compare::breakdown;
 pub use compare::{
     Basis, Bound, Cause, CauseFamily, CompareOptions, Comparison, Counts, GpuChange, Group, Level, Metric,
-    PhaseMeasure, PipelineComparison, PipelineFigures, PipelinePair, Sample, Shift, SideRepeats, Verdict,
+    PhaseMeasure, PipelineComparison, PipelineFigures, PipelinePair, SIDE_NAMES, Sample, Shift, SideRepeats, Verdict,
 };
 pub use frametrace_format::Totals;
 pub use read::{Input, Problem, Progress, ReadError, ReadOptions, Run, Stacks};

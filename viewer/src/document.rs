@@ -6,6 +6,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use trace_digest::{Answer, Input, Run};
 
+use crate::Palette;
+
 /// Never changes: opening, swapping, selecting frames or showing another run makes a new one.
 #[derive(Clone)]
 pub struct Document {
@@ -22,6 +24,16 @@ pub struct Document {
 }
 
 impl Document {
+    /// Whether its one side holds both arms of an in-run A/B.
+    pub(crate) fn has_arms(&self) -> bool {
+        self.whole_answer.options.compare.is_paired
+    }
+
+    /// An in-run A/B's capture is neither the base nor the change.
+    pub(crate) fn colour(&self, side: usize, palette: &Palette) -> egui::Color32 {
+        if self.has_arms() { palette.neutral } else { palette.side(side) }
+    }
+
     /// The program's own number for the first frame, if that is the same in the shown runs and the others count up.
     pub(crate) fn first_frame_number(&self) -> Option<u32> {
         let first = self.sides[0].shown_run().capture.frames.first_present;

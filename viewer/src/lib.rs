@@ -6,6 +6,7 @@
 mod action;
 mod app;
 mod changes;
+mod chart;
 mod document;
 mod loading;
 mod overview;

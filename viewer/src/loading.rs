@@ -1,16 +1,16 @@
 //! Makes documents: from files, and from one another.
 
 use std::ops::Range;
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::thread;
 
 use trace_digest::report::printable;
-use trace_digest::{Answer, DigestOptions, Input, Progress, ReadOptions, Run, Warning};
+use trace_digest::{Answer, DigestOptions, Input, Progress, ReadOptions, Run, SIDE_NAMES, Warning};
 
 use crate::document::unique_number;
 use crate::{Document, RunHandle, Side};
-
-pub(crate) const SIDE_NAMES: [&str; 2] = ["base", "change"];
 
 /// What to open, and how to read it.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -38,14 +38,19 @@ impl Request {
         Self { paths: paths.into_iter().map(Into::into).collect(), ..Self::default() }
     }
 
-    /// `progress` is told which path is being read, and how many bytes of how many of its current file.
+    /// `progress` is told a path's index, and how many of its bytes have been read, of how many.
     pub(crate) fn load(&self, progress: &(dyn Fn(usize, u64, u64) + Sync)) -> Result<Document, String> {
         if !(1..=2).contains(&self.paths.len()) {
             let count = self.paths.len();
             return Err(format!("{count} files were given; open one or two, or a folder of runs for each build"));
         }
-        let read = |(index, path): (usize, &PathBuf)| self.read(path, &|done, size| progress(index, done, size));
-        let inputs = self.paths.iter().enumerate().map(read).collect::<Result<Vec<_>, _>>()?;
+        let read = |index: usize| self.read(&self.paths[index], &|done, size| progress(index, done, size));
+        let inputs = thread::scope(|scope| {
+            let change = (self.paths.len() == 2).then(|| scope.spawn(|| read(1)));
+            let base = read(0);
+            let change = change.map(|reader| reader.join().unwrap_or_else(|panic| resume_unwind(panic)));
+            std::iter::once(base).chain(change).collect::<Result<Vec<_>, _>>()
+        })?;
         let options = DigestOptions::default();
         let answer = match &inputs[..] {
             [base, change] => Answer::of_two([base, change], &self.build, &options),

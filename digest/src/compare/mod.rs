@@ -34,7 +34,8 @@ use crate::{BoundBy, Capture, Digest, Warning};
 /// The base's runs, and the change's.
 type Sides<'a> = [&'a [&'a Sample]; 2];
 
-pub(crate) const SIDE_NAMES: [&str; 2] = ["base", "change"];
+/// What the two sides are called.
+pub const SIDE_NAMES: [&str; 2] = ["base", "change"];
 /// The share of the error rate that memory has. The frames' figures have the rest.
 const MEMORY_SHARE: f64 = 0.1;
 /// A look at an unfinished series takes this share of the error rate, so that all looks together add little to it.

@@ -131,7 +131,7 @@ fn paths_are_means_over_runs_and_say_what_is_new_or_gone() {
         assert_eq!(row(breakdown, Measure::ThreadWaiting, "main").role, RowRole::Wait);
         let lengths = breakdown.lengths("main", &Topic::Thread);
         assert_eq!(
-            lengths.sides.map(|side| (side.count, (side.ranks_ns.unwrap()[2] / 1e6).round())),
+            lengths.sides.map(|side| (side.count, (side.ranks_ns[2].unwrap() / 1e6).round())),
             [(4, 5.0), (2, 9.0)]
         );
     });
@@ -197,11 +197,12 @@ fn a_range_has_its_own_figures_and_only_written_lengths() {
 
     let path = saved(folder.path(), "trace", &bytes);
     let all = with_files([&path, &path], |breakdown, _| breakdown.lengths("draw", &Topic::Span));
-    assert_eq!((all.sides[0].count, all.sides[0].left_out, all.sides[0].ranks_ns.unwrap()[0]), (102, 0, 9984.0));
+    assert_eq!((all.sides[0].count, all.sides[0].left_out, all.sides[0].ranks_ns[0].unwrap()), (102, 0, 9984.0));
     assert_eq!(all.bins.iter().map(|bin| bin.counts[1]).sum::<u64>(), 102);
     with(&[&[capture(&bytes)]], Some(&(1..2)), |breakdown, _| {
         let own = breakdown.lengths("draw", &Topic::Span).sides[0];
         assert_eq!((own.count, own.left_out), (1, 100));
+        assert_eq!(own.ranks_ns.map(|ns| ns.is_some()), [false, false, true]);
         assert_eq!(times(&breakdown.call_tree(), "main/loop/draw"), [Known(8.0), Unknown]);
         assert_eq!(breakdown.counter_lines("queue")[0].points, [[0.02, 7.0], [0.04, 7.0]]);
     });

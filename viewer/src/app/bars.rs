@@ -82,8 +82,9 @@ impl App {
                 }
                 ui.add_space(8.0);
             }
-            let name = if is_pair { ["Base", "Change"][index] } else { "Capture" };
-            ui.label(RichText::new(format!("● {name}")).color(palette.side(index)));
+            let alone = if document.has_arms() { "In-run A/B" } else { "Capture" };
+            let name = if is_pair { ["Base", "Change"][index] } else { alone };
+            ui.label(RichText::new(format!("● {name}")).color(document.colour(index, &palette)));
             ui.scope(|ui| {
                 ui.set_max_width(label_width);
                 ui.add(Label::new(RichText::new(&side.label).strong()).truncate());

@@ -63,8 +63,8 @@ struct Next {
 }
 
 enum NextKind {
-    /// With the index of the path that is being read, and the share of its current file that has been.
-    Opened(Request, Arc<Mutex<(usize, f32)>>),
+    /// With the share of each path that has been read.
+    Opened(Request, Arc<Mutex<[f32; 2]>>),
     Swapped,
     Revised,
 }
@@ -72,11 +72,12 @@ enum NextKind {
 impl App {
     /// Starts to read. What is open stays until that has succeeded.
     pub fn open(&mut self, ctx: &Context, request: Request) {
-        let progress = Arc::new(Mutex::new((0, 0.0)));
+        let progress = Arc::new(Mutex::new([0.0; 2]));
         let kind = NextKind::Opened(request.clone(), progress.clone());
         self.begin(ctx, kind, move || {
             request.load(&|path, done, size| {
-                *progress.lock().unwrap_or_else(PoisonError::into_inner) = (path, done as f32 / size.max(1) as f32);
+                let share = (done as f32 / size.max(1) as f32).min(1.0);
+                progress.lock().unwrap_or_else(PoisonError::into_inner)[path] = share;
             })
         });
     }
@@ -182,9 +183,9 @@ impl App {
             return Some(("Computing the figures…".to_owned(), None));
         };
         ctx.request_repaint_after(PROGRESS_PERIOD);
-        let (index, share) = *progress.lock().unwrap_or_else(PoisonError::into_inner);
-        let name = report::printable(&short_name(request.paths.get(index)?, 1));
-        Some((format!("Reading {name}"), Some((index as f32 + share.min(1.0)) / request.paths.len() as f32)))
+        let share: f32 = progress.lock().unwrap_or_else(PoisonError::into_inner).iter().sum();
+        let names = Vec::from_iter(request.paths.iter().map(|path| report::printable(&short_name(path, 1))));
+        Some((format!("Reading {}", names.join(" and ")), Some(share / names.len().max(1) as f32)))
     }
 
     fn handle_input(&mut self, ctx: &Context) {

@@ -1,16 +1,14 @@
 //! The chosen row or box: its figures, and its histograms or its series.
 
 use egui::{Align, Grid, Layout, RichText, ScrollArea, Ui};
-use egui_plot::{Plot, Points};
 use frametrace_format::RangeKind;
 use trace_digest::breakdown::{CallKind, CallTree, CounterLine, Lengths, Reading, Row, RowRole, Topic};
 
 use super::latest::Latest;
-use super::{Scope, ScopeKey, flame, histogram, table, text};
+use super::{Scope, ScopeKey, flame, histogram, series, table, text};
 use crate::{Action, Palette};
 
 pub(super) const SIDE_TITLES: [&str; 2] = ["Base", "Change"];
-const MIB: f64 = (1 << 20) as f64;
 
 /// A row or a box.
 #[derive(Clone)]
@@ -162,7 +160,7 @@ impl Detail {
         match self.chart.get(ui.ctx(), &key, work).filter(|(done, _)| *done == key).as_ref().map(|(_, chart)| &**chart)
         {
             Some(Chart::Lengths(lengths)) => histogram::ui(ui, scope, &choice.topic, lengths, height),
-            Some(Chart::Lines(lines)) => lines_ui(ui, &choice.name, lines, 1.3 * height),
+            Some(Chart::Lines(lines)) => series::ui(ui, lines, 1.3 * height),
             None => drop(ui.weak("Working…")),
         }
     }
@@ -203,33 +201,4 @@ pub(super) fn grid_ui<const N: usize>(
             ui.end_row();
         }
     });
-}
-
-fn lines_ui(ui: &mut Ui, name: &str, lines: &[CounterLine], height: f32) {
-    let Some(first) = lines.first() else {
-        ui.weak("This figure has no series over time.");
-        return;
-    };
-    let (size, unit) = if first.is_bytes { (MIB, " in MiB") } else { (1.0, "") };
-    ui.label(RichText::new(format!("Over time{unit}, in each run")).strong());
-    let palette = Palette::of(ui);
-    let plot = Plot::new(("counter", name)).height(height).x_axis_label("seconds").y_axis_min_width(36.0);
-    let plot = plot.allow_scroll(false).allow_drag(false).allow_zoom(false).allow_boxed_zoom(false);
-    let scaled = |line: &CounterLine| Vec::from_iter(line.points.iter().map(|&[at_s, value]| [at_s, value / size]));
-    let plot = plot.grid_color(palette.neutral.gamma_multiply(0.3)).show(ui, |plot| {
-        for line in lines {
-            let radius = if line.points.len() == 1 { 3.0 } else { 0.0 };
-            plot.points(
-                Points::new(SIDE_TITLES[line.side], scaled(line)).color(palette.side(line.side)).radius(radius),
-            );
-        }
-    });
-    // One path would turn its sharp corners into wedges.
-    for line in lines {
-        // The base is the wider, so that it shows where the change covers it.
-        let stroke = (if line.side == 0 { 2.0 } else { 1.0 }, palette.side(line.side));
-        for ends in scaled(line).array_windows::<2>() {
-            ui.painter().line_segment(ends.map(|end| plot.transform.position_from_point(&end.into())), stroke);
-        }
-    }
 }

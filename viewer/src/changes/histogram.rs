@@ -21,9 +21,9 @@ pub(super) fn ui(ui: &mut Ui, scope: &Scope, topic: &Topic, lengths: &Lengths, h
     if !lengths.bins.is_empty() {
         bars_ui(ui, lengths, sides, height);
         let counts = lengths.sides.map(|side| side.count.to_string());
-        let rank = |index: usize| {
-            lengths.sides.map(|side| side.ranks_ns.map_or(text::UNKNOWN.into(), |ns| text::length(ns[index])))
-        };
+        let rank =
+            |index: usize| lengths.sides.map(|side| side.ranks_ns[index].map_or(text::UNKNOWN.into(), text::length));
+        let things = if lengths.sides.iter().any(|side| side.left_out > 0) { "In the chart" } else { things };
         let rows = [(things, counts), ("p50, about", rank(0)), ("p99, about", rank(1)), ("Longest, about", rank(2))];
         grid_ui(ui, "lengths", scope.is_comparison(), rows.into_iter());
     }
@@ -32,7 +32,7 @@ pub(super) fn ui(ui: &mut Ui, scope: &Scope, topic: &Topic, lengths: &Lengths, h
         1 => left_out[0].to_string(),
         _ => format!("{} in the base and {} in the change", left_out[0], left_out[1]),
     };
-    let is_of_part = scope.document.frames.is_some() || scope.document.answer.options.compare.is_paired;
+    let is_of_part = scope.document.frames.is_some() || scope.document.has_arms();
     let note = match topic {
         _ if left_out == [0; 2] && lengths.bins.is_empty() => "No single lengths were recorded.".into(),
         _ if left_out == [0; 2] => return,
@@ -45,7 +45,7 @@ pub(super) fn ui(ui: &mut Ui, scope: &Scope, topic: &Topic, lengths: &Lengths, h
     ui.weak(note);
 }
 
-/// Heights are shares of a side's spans, on one scale.
+/// Areas are shares of a side's spans, on one scale.
 fn bars_ui(ui: &mut Ui, lengths: &Lengths, sides: usize, height: f32) {
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), height), Sense::hover());
     let (painter, palette, bins) = (ui.painter(), Palette::of(ui), &lengths.bins);
@@ -69,7 +69,10 @@ fn bars_ui(ui: &mut Ui, lengths: &Lengths, sides: usize, height: f32) {
         }
     }
 
-    let share = |bin: usize, side: usize| bins[bin].counts[side] as f32 / lengths.sides[side].count.max(1) as f32;
+    // Bins double in length at each power of two, where plain counts would make a cliff.
+    let width = |bin: usize| (bins[bin].to_ns / bins[bin].from_ns).ln() as f32;
+    let share =
+        |bin: usize, side: usize| bins[bin].counts[side] as f32 / lengths.sides[side].count.max(1) as f32 / width(bin);
     let highest = (0..bins.len()).flat_map(|bin| [share(bin, 0), share(bin, 1)]).fold(0.0, f32::max);
     let band = (floor - rect.top()) / sides as f32;
     for (side, title) in SIDE_TITLES.into_iter().enumerate().take(sides) {

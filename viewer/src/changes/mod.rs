@@ -6,6 +6,7 @@ mod flame_layout;
 mod histogram;
 mod latest;
 mod order;
+mod series;
 mod table;
 mod text;
 

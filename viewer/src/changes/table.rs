@@ -172,7 +172,7 @@ fn columns(width: f32, is_comparison: bool, measure: Measure) -> Vec<(Column, &'
 }
 
 fn why_empty(scope: &Scope, measure: Measure) -> &'static str {
-    let is_of_part = scope.document.frames.is_some() || scope.document.answer.options.compare.is_paired;
+    let is_of_part = scope.document.frames.is_some() || scope.document.has_arms();
     match measure {
         _ if scope.document.answer.comparison().is_some_and(|it| it.samples.base == 0) => {
             "There is nothing to compare here. The overview's warnings say why."

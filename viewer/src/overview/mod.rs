@@ -1,7 +1,6 @@
 //! The Overview tab: the answer, in the digest's own words, and then its evidence.
 
 mod blocks;
-mod chart;
 mod content;
 mod over_time;
 mod spread;
@@ -10,13 +9,13 @@ mod table;
 use std::sync::Arc;
 
 use egui::{Align, Label, Layout, RichText, ScrollArea, Ui};
+use trace_digest::SIDE_NAMES;
 use trace_digest::report::{Block, Section, Table};
 
 use self::blocks::{blocks_ui, conclusion_ui, heading_ui, note_ui};
 use self::content::Content;
 use self::over_time::OverTime;
 use self::table::TableView;
-use crate::loading::SIDE_NAMES;
 use crate::theme::card_ui;
 use crate::{Action, Document, Palette, Task};
 

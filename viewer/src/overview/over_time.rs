@@ -5,13 +5,11 @@ use std::ops::Range;
 use egui::{CursorIcon, Mesh, Pos2, Rect, Sense, Shape, Stroke, Ui, vec2};
 use trace_digest::Stretch;
 
-use super::chart::{Axis, Chart};
 use super::content::Strip;
 use super::{side_name, title_ui};
+use crate::chart::{Axis, Chart, scale_top};
 use crate::{Action, Document, Palette};
 
-/// The scale ends at this many times what nearly all frames stay under, so that one stall does not flatten the rest.
-const HEADROOM: f64 = 4.0;
 /// How far to the side of a peak a click may be, in points.
 const REACH: f32 = 6.0;
 
@@ -37,7 +35,7 @@ impl OverTime {
         for (name, sides, height, remark) in plots.into_iter().take(1 + usize::from(has_gpu)) {
             let name = format!("{name} of each frame{of}");
             title_ui(ui, &name, remark, sides.len());
-            let top_ms = top_ms(sides);
+            let top_ms = 1.05 * scale_top(sides.iter().map(|side| side.iter().map(|it| it.most_ms).collect()));
             let x = frames_axis(&strip.frames, first_number.unwrap_or(0).into(), ui.available_width() / 90.0);
             let axes = [x, Axis::linear(0.0..=top_ms, height / 28.0, 1e-3, " ms")];
             let name = format!("Chart: {name}");
@@ -46,9 +44,9 @@ impl OverTime {
                 paint_selection(ui, &chart, frames);
             }
             for (side, stretches) in sides.iter().enumerate() {
-                paint_series(&chart, stretches, top_ms, Palette::of(ui).side(side));
+                paint_series(&chart, stretches, top_ms, document.colour(side, &Palette::of(ui)));
             }
-            label_peaks(ui, &chart, sides, top_ms);
+            label_peaks(ui, &chart, document, sides, top_ms);
             if !self.drag(ui, &chart, strip, actions) {
                 point(ui, &chart, document, sides, actions);
             }
@@ -84,17 +82,6 @@ fn frames_axis(frames: &Range<usize>, first_number: f64, ticks: f32) -> Axis {
     Axis { range: start..=end, ticks: numbered.into_iter().map(|(at, label)| (at - first_number, label)).collect() }
 }
 
-fn top_ms(sides: &[Vec<Stretch>]) -> f64 {
-    let usual_ms = |stretches: &Vec<Stretch>| {
-        let mut peaks_ms = Vec::from_iter(stretches.iter().map(|stretch| stretch.most_ms));
-        peaks_ms.sort_unstable_by(f64::total_cmp);
-        frametrace_format::percentile(&peaks_ms, 90)
-    };
-    let most_ms = sides.iter().flatten().map(|stretch| stretch.most_ms).fold(0.0, f64::max);
-    let usual_ms = sides.iter().filter_map(usual_ms).reduce(f64::max).filter(|&ms| ms > 0.0);
-    1.05 * usual_ms.map_or(most_ms, |ms| most_ms.min(HEADROOM * ms))
-}
-
 fn paint_selection(ui: &Ui, chart: &Chart, frames: &Range<usize>) {
     let [left, right] = [frames.start, frames.end].map(|frame| chart.at(frame as f64 - 0.5, 0.0).x);
     let (colour, height) = (Palette::of(ui).lit, chart.rect.y_range());
@@ -127,13 +114,13 @@ fn paint_series(chart: &Chart, stretches: &[Stretch], top_ms: f64, colour: egui:
 }
 
 /// Gives the height of what is off the scale, the highest first, where there is room.
-fn label_peaks(ui: &Ui, chart: &Chart, sides: &[Vec<Stretch>], top_ms: f64) {
+fn label_peaks(ui: &Ui, chart: &Chart, document: &Document, sides: &[Vec<Stretch>], top_ms: f64) {
     let all = sides.iter().enumerate().flat_map(|(side, stretches)| stretches.iter().map(move |it| (side, it)));
     let mut peaks = Vec::from_iter(all.filter(|(_, stretch)| stretch.most_ms > top_ms));
     peaks.sort_by(|a, b| b.1.most_ms.total_cmp(&a.1.most_ms));
     let mut taken: Vec<Rect> = Vec::new();
     for (side, peak) in peaks {
-        let colour = Palette::of(ui).side(side);
+        let colour = document.colour(side, &Palette::of(ui));
         let galley =
             chart.painter.layout_no_wrap(format!("{:.1} ms", peak.most_ms), egui::FontId::proportional(11.5), colour);
         let (tip, size) = (chart.at(middle(peak), top_ms), galley.size());
@@ -158,7 +145,7 @@ fn point(ui: &Ui, chart: &Chart, document: &Document, sides: &[Vec<Stretch>], ac
     let offers: Vec<(usize, usize, f64, Pos2)> = sides.iter().enumerate().filter_map(offer).collect();
     let nearest = offers.iter().min_by(|a, b| a.3.distance(pointer).total_cmp(&b.3.distance(pointer)));
     let Some(&(side, frame, _, at)) = nearest else { return };
-    chart.painter.circle_filled(at, 4.0, Palette::of(ui).side(side));
+    chart.painter.circle_filled(at, 4.0, document.colour(side, &Palette::of(ui)));
     let line = |&(side, frame, ms, _): &(usize, usize, f64, Pos2)| {
         let number = document.sides[side].shown_run().capture.frames.present(frame);
         format!("{}{ms:.3} ms in frame {number}", side_name(side, sides.len()))

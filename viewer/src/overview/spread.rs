@@ -4,9 +4,9 @@ use egui::{CursorIcon, Rect, Sense, Stroke, Ui, vec2};
 use trace_digest::{Digest, Distributions};
 
 use super::blocks::note_ui;
-use super::chart::{Axis, Chart};
 use super::content::Content;
 use super::{side_name, title_ui};
+use crate::chart::{Axis, Chart};
 use crate::{Action, Document, Palette};
 
 /// More would be a blur, and slow to draw.
@@ -98,7 +98,7 @@ pub(super) fn dots_ui(
     actions: &mut Vec<Action>,
 ) {
     let samples = &document.answer.samples;
-    let noun = if document.answer.options.compare.is_paired { "block" } else { "run" };
+    let noun = if document.has_arms() { "block" } else { "run" };
     let metrics = document.answer.comparison().into_iter().flat_map(|comparison| &comparison.metrics);
     let mut changed = metrics.filter(|metric| metric.verdict.is_difference());
     let first_changed = changed.find_map(|metric| FIGURES.iter().position(|figure| figure.1 == metric.name));

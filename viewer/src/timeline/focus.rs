@@ -75,6 +75,7 @@ impl Focus {
             focus.slices.push(slice.filter(|_| name.is_some()));
             focus.places.push(slice.map(|id| index.place(id)).or_else(|| row_named(index, sought?, frame)));
         }
+        let is_by_name = name.is_some();
         if let Some(name) =
             name.filter(|name| name != trace_digest::NO_SPAN && focus.slices.iter().all(Option::is_none))
         {
@@ -85,7 +86,22 @@ impl Focus {
                 Some(_) => Some(format!("Spans named {shown} are folded here, so only their sum is known.")),
             };
         }
+        if is_by_name {
+            focus.show_same_threads(model);
+        }
         Self { lit, ..focus }
+    }
+
+    /// A side without the span shows the thread on which the other has it.
+    fn show_same_threads(&mut self, model: &Model) {
+        let thread = self.places.iter().zip(&model.sides).find_map(|(place, index)| match place {
+            Some((Subject::Track(track), _)) => Some(&index.capture().tracks[*track].name),
+            _ => None,
+        });
+        for (place, index) in self.places.iter_mut().zip(&model.sides).filter(|(place, _)| place.is_none()) {
+            let alike = index.order.iter().find(|&&track| Some(&index.capture().tracks[track].name) == thread);
+            *place = alike.map(|&track| (Subject::Track(track), 0));
+        }
     }
 }
 

@@ -87,7 +87,7 @@ impl<'a> Pane<'a> {
             let strength = (0.3 + 0.7 * piece.fill) * if is_unlit { UNLIT } else { 1.0 };
             if is_wait {
                 // A wait is a line and work is a block, so that no colour is needed to tell them apart.
-                if rect.width() >= 5.0 {
+                if rect.width() >= 5.0 && !piece.is_crowd {
                     self.mesh.add_colored_rect(rect, palette.wait.gamma_multiply(0.45));
                 }
                 self.mesh.add_colored_rect(
@@ -212,7 +212,7 @@ impl<'a> Pane<'a> {
 
     /// Steps from zero, on a scale that the other side's counter of the same name shares.
     pub fn paint_counter(&mut self, counter: usize, area: Rect) {
-        let (own, colour) = (&self.index.counters[counter], self.scene.palette.side(self.side));
+        let (own, colour) = (&self.index.counters[counter], self.scene.colours[self.side]);
         let alike = self.scene.model.sides.iter().filter_map(|side| side.counter_named(&own.line.name));
         let [low, high] =
             alike.fold([0f64; 2], |[low, high], other| [low.min(other.extremes[0]), high.max(other.extremes[1])]);

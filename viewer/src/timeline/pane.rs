@@ -62,8 +62,8 @@ pub(super) fn headings_ui(ui: &Ui, scene: &Scene<'_>, side: usize, rect: Rect, r
     let names = Rect::from_x_y_ranges(scene.left..=rect.left() - 4.0, body.y_range());
     let title = Rect::from_x_y_ranges(names.x_range(), rect.top()..=body.top());
     let galley = labels::line(ui.painter(), words::name(label), FontId::proportional(13.0), title.width() - 10.0);
-    ui.painter().rect_filled(title.with_max_x(title.left() + 3.0).shrink2(vec2(0.0, 2.0)), 1, scene.palette.side(side));
-    labels::put(ui.painter(), title.with_min_x(title.left() + 6.0), galley, scene.palette.side(side));
+    ui.painter().rect_filled(title.with_max_x(title.left() + 3.0).shrink2(vec2(0.0, 2.0)), 1, scene.colours[side]);
+    labels::put(ui.painter(), title.with_min_x(title.left() + 6.0), galley, scene.colours[side]);
     scroll_bar_ui(ui, side, body, rows);
 
     let (painter, mut clicked) = (ui.painter_at(names), None);
@@ -275,6 +275,9 @@ impl<'a> Pane<'a> {
                 Rect::from_x_y_ranges(across, self.body.y_range()),
                 visuals.selection.bg_fill.gamma_multiply(0.15),
             );
+            for x in [across.min, across.max] {
+                self.painter.vline(x.round(), self.body.y_range(), Stroke::new(1.0, visuals.selection.stroke.color));
+            }
         }
         if own.len() as f32 * NARROWEST_FRAME > self.body.width() {
             let rect = bar(scene.scale.xs(&axis.span_ns(&own))).intersect(self.header);

@@ -7,6 +7,7 @@ use egui::{Align2, Mesh, Rangef, Rect, Stroke, StrokeKind, Ui, pos2};
 use super::index::Model;
 use super::view::Scene;
 use super::{labels, words};
+use crate::chart::scale_top;
 
 const NARROWEST_BAR: f32 = 3.0;
 
@@ -48,15 +49,19 @@ pub(super) fn paint(ui: &Ui, scene: &Scene<'_>, rect: Rect, dragged: Option<&Ran
         mesh.add_colored_rect(area(frames), visuals.selection.bg_fill.gamma_multiply(0.6));
     }
     let (bars, sides) = (bars(model, rect), model.sides.len());
-    let top_ns = model.sides.iter().map(|side| side.usual_top_ns).fold(1.0, f64::max);
+    let peaks_ns = Vec::from_iter(
+        model
+            .sides
+            .iter()
+            .map(|index| Vec::from_iter((0..bars).map_while(|bar| index.longest_ns(&frames_of(model, bar, bars))))),
+    );
+    let top_ns = scale_top(peaks_ns.iter().cloned()).max(1.0);
     let width = rect.width() / bars as f32;
     // The base stands on the middle line and the change hangs from it, as their timelines lie.
     let (floor, reach) =
         if sides == 1 { (rect.bottom(), rect.height() - 2.0) } else { (rect.center().y, rect.height() / 2.0 - 2.0) };
     for (side, index) in model.sides.iter().enumerate() {
-        for bar in 0..bars {
-            let frames = frames_of(model, bar, bars);
-            let Some(ns) = index.longest_ns(&frames) else { break };
+        for (bar, &ns) in peaks_ns[side].iter().enumerate() {
             let left = rect.left() + bar as f32 * width;
             let across = Rangef::new(left.round(), (left + width).round() - f32::from(width >= 5.0));
             let height = (reach * (ns / top_ns).min(1.0) as f32).max(1.0);
@@ -65,7 +70,7 @@ pub(super) fn paint(ui: &Ui, scene: &Scene<'_>, rect: Rect, dragged: Option<&Ran
             } else {
                 Rangef::new(floor + 1.0, floor + 1.0 + height)
             };
-            let colour = match index.arm(frames.start) {
+            let colour = match index.arm(frames_of(model, bar, bars).start) {
                 _ if sides > 1 || index.blocks.is_empty() => scene.palette.side(side),
                 Some(arm) => scene.palette.side(arm),
                 None => scene.palette.neutral,
@@ -90,5 +95,6 @@ pub(super) fn paint(ui: &Ui, scene: &Scene<'_>, rect: Rect, dragged: Option<&Ran
         painter.text(pos2(scene.left, rect.center().y + down), Align2::LEFT_CENTER, text, labels::font(), colour)
     };
     caption(-8.0, words::counted(model.axis.frames() as u64, "frame"), visuals.text_color());
-    caption(8.0, format!("bars up to {}", words::duration(top_ns as u64)), visuals.weak_text_color());
+    let scale = format!("bars up to {}", words::duration(top_ns as u64));
+    labels::announce(ui, caption(8.0, scale.clone(), visuals.weak_text_color()), "strip's scale", || scale.clone());
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use egui::{Rangef, Rect, Role, Sense, Ui, WidgetInfo, pos2};
+use egui::{Color32, Rangef, Rect, Role, Sense, Ui, WidgetInfo, pos2};
 use trace_digest::SliceId;
 
 use super::axis::length_ns;
@@ -48,6 +48,8 @@ pub(super) struct Scene<'a> {
     pub model: &'a Model,
     pub scale: Scale,
     pub palette: Palette,
+    /// By side.
+    pub colours: [Color32; 2],
     pub lit: Option<&'a Lit>,
     pub selected: Option<Selected>,
     /// The frames that are selected, or are being so.
@@ -154,6 +156,7 @@ impl View {
             model: &self.model,
             scale: Scale::new(self.camera, places.canvas.x_range()),
             palette: Palette::of(ui),
+            colours: [0, 1].map(|side| document.colour(side, &Palette::of(ui))),
             lit: self.lit.as_ref(),
             selected: self.selected,
             frames: frames

@@ -151,6 +151,21 @@ fn a_frame_or_a_name_is_gone_to() {
 }
 
 #[test]
+fn a_side_without_the_span_shows_the_same_thread() {
+    let (mut viewer, _folder) = of_texts(&[&trace(4), &trace(4).replace("nap", "doze")]);
+    assert!(!has(&viewer, "sleeper"));
+    act(&mut viewer, Action::GoToSpan { name: "doze".into() });
+    assert_eq!(viewer.get_all_by_label("sleeper").count(), 2);
+}
+
+#[test]
+fn the_strip_keeps_its_shape_where_every_bar_holds_a_slow_frame() {
+    let rows = String::from_iter((0..20_000).map(|frame| if frame % 10 == 0 { "a,100\n" } else { "a,10\n" }));
+    let (viewer, _folder) = of_texts(&[&format!("Application,MsBetweenPresents\n{rows}")]);
+    assert!(has(&viewer, "bars up to 100.0 ms"));
+}
+
+#[test]
 fn arrows_lead_from_a_wait_to_its_end_and_from_a_submit_to_its_batch() {
     let (mut viewer, _folder) = pair();
     assert!(!has(&viewer, "Arrow from"));

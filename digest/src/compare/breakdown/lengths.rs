@@ -39,8 +39,9 @@ pub struct SideLengths {
     pub count: u64,
     /// How many more were folded, and have no known length.
     pub left_out: u64,
-    /// The middle of the bucket that holds the p50, the p99 and the longest: right to about 3%.
-    pub ranks_ns: Option<[f64; 3]>,
+    /// The middle of the bucket that holds the p50, the p99 and the longest: right to about 3%. Folded spans
+    /// are the short ones, so where some are left out, the rest do not tell the p50 or the p99.
+    pub ranks_ns: [Option<f64>; 3],
 }
 
 #[derive(Default)]
@@ -55,14 +56,16 @@ impl Tally {
         *sum = sum.saturating_add(count);
     }
 
-    fn summary(&self) -> SideLengths {
+    fn summary(&self, topic: &Topic) -> SideLengths {
         let count = self.buckets.values().fold(0, |sum: u64, &count| sum.saturating_add(count));
         let at = |rank: u128| {
             let mut left = ((u128::from(count) * rank / 100) as u64).min(count.saturating_sub(1));
             let holds = |(_, own): &(&u64, &u64)| left.checked_sub(**own).map(|rest| left = rest).is_none();
             self.buckets.iter().find(holds).map_or(0.0, |(&bucket, _)| start_ns(bucket).midpoint(start_ns(bucket + 1)))
         };
-        SideLengths { count, left_out: self.left_out, ranks_ns: (count > 0).then(|| [50, 99, 100].map(at)) }
+        let lacks_short_ones = *topic == Topic::Span && self.left_out > 0;
+        let ranks_ns = [50, 99, 100].map(|rank| (count > 0 && (rank == 100 || !lacks_short_ones)).then(|| at(rank)));
+        SideLengths { count, left_out: self.left_out, ranks_ns }
     }
 
     /// The trailer's histogram is of the whole window, so a part has none.
@@ -147,7 +150,7 @@ impl Breakdown<'_> {
             }
             tally
         });
-        let sides = tallies.each_ref().map(Tally::summary);
+        let sides = tallies.each_ref().map(|tally| tally.summary(topic));
         let buckets = || tallies.iter().flat_map(|tally| tally.buckets.keys());
         let Some((first, last)) = buckets().min().zip(buckets().max()) else { return Lengths { bins: vec![], sides } };
         let width = (last - first + 1).div_ceil(MOST_BINS).next_power_of_two();

@@ -161,10 +161,13 @@ fn sweep(count: usize, mark: impl Fn(usize) -> Mark, projection: &Projection<'_>
         }
         let right = projection.scale.x(projection.alignment.end(span_ns.end)).max(left);
         let is_crowd = first.is_crowd || end > next + 1;
-        let fill = if is_crowd { (busy_ns / length_ns(&span_ns).max(cell_ns).max(1) as f32).min(1.0) } else { 1.0 };
-        visit(Piece { across: Rangef::new(left, right), item: longest.item as usize, fill, is_crowd });
         // Spans without length may share a time in any number.
         next = gallop(end..count, |index| mark(index).end_ns <= span_ns.end);
+        // Cells get one or two marks of a level in turn, so a share of the cell would stripe even work.
+        let until_next_ns = if next < count { mark(next).start_ns.abs_diff(span_ns.start) } else { cell_ns };
+        let room_ns = length_ns(&span_ns).max(until_next_ns.min(cell_ns)).max(1);
+        let fill = if is_crowd { (busy_ns / room_ns as f32).min(1.0) } else { 1.0 };
+        visit(Piece { across: Rangef::new(left, right), item: longest.item as usize, fill, is_crowd });
     }
 }
 
@@ -202,6 +205,20 @@ mod tests {
             let long = found.iter().find(|piece| piece.item == LONG).expect("the long span");
             assert!(!long.is_crowd && (long.across.min - 500.0).abs() < 0.01, "{long:?} at {view_ns}");
             assert!(found.iter().filter(|piece| piece.is_crowd).all(|crowd| crowd.fill < 0.45), "at {view_ns}");
+        }
+    }
+
+    #[test]
+    fn even_work_is_shaded_evenly() {
+        let levels = Level::all(LONG, span);
+        let clock = Clock { boundaries_ns: vec![0], extent_ns: 0..span(LONG).start_ns };
+        let axis = Axis::of(&[&clock]);
+        for view_ns in [3e6, 4e6, 5e6, 7e6] {
+            let scale = Scale::new(Camera::around(&(5_000_000..5_000_000), view_ns), Rangef::new(0.0, 1000.0));
+            let projection = Projection::new(scale, Alignment::new(&axis, &clock), 2.0);
+            let mut fills = Vec::new();
+            pieces(LONG, span, &levels, &projection, |piece| fills.push(piece.fill));
+            assert!(fills.len() > 100 && fills.iter().all(|fill| (fill - 0.25).abs() < 0.02), "{fills:?}");
         }
     }
 }

@@ -63,8 +63,6 @@ pub(super) struct RunIndex {
     pub is_cut_off: bool,
     /// Of an in-run A/B, in order: each compared block's frames, and its arm.
     pub blocks: Vec<(Range<usize>, usize)>,
-    /// What the frame strip's height should stand for, so that one hitch does not flatten all other frames.
-    pub usual_top_ns: f64,
     frame_peaks: Peaks,
 }
 
@@ -94,9 +92,6 @@ impl RunIndex {
             Vec::from_iter(capture.compared_blocks().into_iter().flat_map(|pair| pair.into_iter().zip(0..)));
         blocks.sort_by_key(|(frames, _)| frames.start);
         let frame_peaks = Peaks::of(frames.count(), |frame| frame_ns(capture, frame));
-        let typical_ns = capture.typical_frames().first().map_or(0.0, |&frame| frame_ns(capture, frame));
-        let longest_ns = frames.lengths_ns().max().unwrap_or(0) as f64;
-        let usual_top_ns = if typical_ns > 0.0 { longest_ns.min(4.0 * typical_ns) } else { longest_ns };
         let links = Links::of(capture);
         Self {
             run: run.clone(),
@@ -108,7 +103,6 @@ impl RunIndex {
             counters,
             is_cut_off: capture.is_cut_off(),
             blocks,
-            usual_top_ns,
             frame_peaks,
         }
     }

@@ -8,9 +8,22 @@ use crate::Palette;
 
 const LEFT_MARGIN: f32 = 52.0;
 const BOTTOM_MARGIN: f32 = 19.0;
+/// A scale ends at this many times what nearly all peaks stay under.
+const HEADROOM: f64 = 4.0;
+
+/// Where a scale for each side's peaks ends, so that one stall does not flatten the rest.
+pub(crate) fn scale_top(sides: impl Iterator<Item = Vec<f64>>) -> f64 {
+    let (mut usual, mut most) = (0f64, 0f64);
+    for mut peaks in sides {
+        peaks.sort_unstable_by(f64::total_cmp);
+        usual = usual.max(frametrace_format::percentile(&peaks, 90).unwrap_or(0.0));
+        most = most.max(peaks.last().copied().unwrap_or(0.0));
+    }
+    if usual > 0.0 { most.min(HEADROOM * usual) } else { most }
+}
 
 /// A scale's ends, and the places on it that have a label.
-pub(super) struct Axis {
+pub(crate) struct Axis {
     pub range: RangeInclusive<f64>,
     pub ticks: Vec<(f64, String)>,
 }
@@ -44,7 +57,7 @@ impl Axis {
     }
 }
 
-pub(super) struct Chart {
+pub(crate) struct Chart {
     /// The part within the axes.
     pub rect: Rect,
     pub response: Response,
