@@ -64,7 +64,9 @@ impl Request {
     fn read(&self, path: &Path, progress: Progress<'_>) -> Result<Arc<Input>, String> {
         let Self { stream, frame_marker, summary, .. } = self.clone();
         let options = ReadOptions { stream, frame_marker, summary, progress: Some(progress), ..ReadOptions::default() };
-        Input::read(path, &options).map(Arc::new).map_err(|error| error.to_string())
+        let input = Input::read(path, &options).map_err(|error| error.to_string())?;
+        progress(1, 1);
+        Ok(Arc::new(input))
     }
 
     /// Finds the runs that the answer is about.

@@ -18,6 +18,7 @@ use crate::task::started_tasks;
 use crate::{Action, Changes, Document, Overview, Request, Task, Timelines, pending_tasks, theme};
 
 const PROGRESS_PERIOD: Duration = Duration::from_millis(150);
+const COMPUTING: &str = "Computing the figures…";
 
 /// A view of the document.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -76,7 +77,8 @@ impl App {
         let kind = NextKind::Opened(request.clone(), progress.clone());
         self.begin(ctx, kind, move || {
             request.load(&|path, done, size| {
-                let share = (done as f32 / size.max(1) as f32).min(1.0);
+                // A pipe has no size.
+                let share = if size == 0 { 0.0 } else { (done as f32 / size as f32).min(1.0) };
                 progress.lock().unwrap_or_else(PoisonError::into_inner)[path] = share;
             })
         });
@@ -180,12 +182,14 @@ impl App {
     /// What is being done in the background, and how far it has come if that is known.
     fn progress(&self, ctx: &Context) -> Option<(String, Option<f32>)> {
         let NextKind::Opened(request, progress) = &self.next.as_ref()?.kind else {
-            return Some(("Computing the figures…".to_owned(), None));
+            return Some((COMPUTING.to_owned(), None));
         };
         ctx.request_repaint_after(PROGRESS_PERIOD);
         let share: f32 = progress.lock().unwrap_or_else(PoisonError::into_inner).iter().sum();
         let names = Vec::from_iter(request.paths.iter().map(|path| report::printable(&short_name(path, 1))));
-        Some((format!("Reading {}", names.join(" and ")), Some(share / names.len().max(1) as f32)))
+        let share = share / names.len().max(1) as f32;
+        let text = if share < 1.0 { format!("Reading {}", names.join(" and ")) } else { COMPUTING.to_owned() };
+        Some((text, Some(share)))
     }
 
     fn handle_input(&mut self, ctx: &Context) {
