@@ -28,7 +28,10 @@ pub(super) fn add(page: &mut Page, comparison: &Comparison) {
     add_sentence(page, "Got worse:", shown_levels(comparison, Some(true)));
     add_sentence(page, "Got better:", shown_levels(comparison, Some(false)));
     let repeats = comparison.pipelines.as_ref().and_then(more_repeats);
-    let others = repeats.into_iter().chain(first.filter(|_| !is_different)).chain(shown_levels(comparison, None));
+    // With no difference to explain, a cause that would print as 0.000 ms says nothing.
+    let is_visible = comparison.causes.first().is_some_and(|cause| cause.ms_per_frame.abs() >= 0.0005);
+    let others =
+        repeats.into_iter().chain(first.filter(|_| !is_different && is_visible)).chain(shown_levels(comparison, None));
     add_sentence(page, "Also changed:", others);
 }
 
