@@ -25,6 +25,7 @@ fn main() -> anyhow::Result<()> {
         ["digest-contender", name, trace] => digest::run_contender(name, Path::new(trace)),
         ["growth", digest_program, ref words @ ..] => growth::run(Path::new(digest_program), words),
         ["growth-inputs", shape, count] => growth::write_inputs(shape, count.parse()?),
+        ["growth-program", shape, count] => growth::run_program(shape, count.parse()?),
         ["growth-library"] => growth::call_library(),
         _ => anyhow::bail!("run this through scripts/bench"),
     }

@@ -1,5 +1,6 @@
-//! How the digest's processor time and memory grow with each shape of input.
+//! How the digest's and the recorder's processor time and memory grow with each shape of input.
 
+mod programs;
 mod shapes;
 mod trace;
 
@@ -8,7 +9,7 @@ use std::hint::black_box;
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result, bail, ensure};
 use trace_digest::{Comparison, Digest, Input, ReadOptions};
 
 use self::shapes::{Kind, SHAPES, Shape};
@@ -21,12 +22,14 @@ const STEEP: f64 = 20.0;
 const ALL: &str = "1000000000";
 
 /// Each task's name and arguments. `verify` checks the report of `compare`.
-const TASKS: [(&str, &[&str]); 10] = [
+const TASKS: [(&str, &[&str]); 12] = [
+    ("record", &[]),
     ("text", &["base"]),
     ("long", &["base", "--markdown", "--top", ALL, "--frames", ALL]),
     ("json", &["base", "--json"]),
     ("csv", &["base", "--csv"]),
-    ("compare", &["base", "change", "--svg", "picture.svg"]),
+    ("compare", &["base", "change"]),
+    ("picture", &["base", "change", "--svg", "picture.svg"]),
     ("compare-json", &["base", "change", "--json"]),
     ("compare-long", &["base", "change", "--text", "--top", ALL]),
     ("verify", &["verify", "compare.out", "base", "change"]),
@@ -46,10 +49,12 @@ pub fn run(digest_program: &Path, words: &[&str]) -> Result<()> {
     for shape in SHAPES.iter().filter(|shape| is_asked(shape.name, &shapes)) {
         let folders = PARTS.map(|part| inputs(shape, shape.count / part)).into_iter().collect::<Result<Vec<_>>>()?;
         for (task, arguments) in TASKS {
-            let is_needed = is_asked(task, &tasks) || (task == "compare" && is_asked("verify", &tasks));
+            let is_needed =
+                is_asked(task, &tasks) || task == "record" || (task == "compare" && is_asked("verify", &tasks));
             if is_needed && applies(task, shape) {
-                let runs = folders.iter().map(|folder| {
+                let runs = folders.iter().zip(PARTS).map(|(folder, part)| {
                     let mut command = match task {
+                        "record" => recorded(shape, shape.count / part)?,
                         "library" => this_program(&["growth-library"])?,
                         _ => Command::new(digest_program),
                     };
@@ -66,10 +71,15 @@ pub fn run(digest_program: &Path, words: &[&str]) -> Result<()> {
 }
 
 fn applies(task: &str, shape: &Shape) -> bool {
+    let is_program = matches!(shape.kind, Kind::Program(_));
     match task {
+        "record" => is_program,
+        _ if is_program => task == "text",
         "shrink" => matches!(shape.kind, Kind::Trace(..)),
         // A comment has no room to name so many runs.
         "verify" => !matches!(shape.name, "window-lines" | "titles"),
+        // Percentiles of intervals cannot be joined, so there is nothing to draw.
+        "picture" => shape.name != "interval-lines",
         _ => true,
     }
 }
@@ -90,9 +100,26 @@ fn inputs(shape: &Shape, count: u64) -> Result<tempfile::TempDir> {
     Ok(folder)
 }
 
+fn recorded(shape: &Shape, count: u64) -> Result<Command> {
+    let mut command = this_program(&["growth-program", shape.name, &count.to_string()])?;
+    command.env_clear().envs([("FRAMETRACE", "1"), ("FRAMETRACE_DIR", "base")]);
+    Ok(command)
+}
+
+fn named(shape: &str) -> Result<&'static Shape> {
+    SHAPES.iter().find(|it| it.name == shape).context("no such shape")
+}
+
+pub fn run_program(shape: &str, count: u64) -> Result<()> {
+    let Kind::Program(program) = named(shape)?.kind else { bail!("{shape} is no program") };
+    frametrace::frame();
+    program(count);
+    Ok(())
+}
+
 /// Writes `base` and `change` into the current folder.
 pub fn write_inputs(shape: &str, count: u64) -> Result<()> {
-    let shape = SHAPES.iter().find(|it| it.name == shape).context("no such shape")?;
+    let shape = named(shape)?;
     shape.write(Path::new("base"), count, 0)?;
     Ok(shape.write(Path::new("change"), count, 1)?)
 }

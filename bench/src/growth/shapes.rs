@@ -6,8 +6,11 @@ use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
+use super::programs;
 use super::trace::Dialect::{self, Arms, Edges, Ours};
 use super::trace::{MAIN, Trace, WORKERS};
+
+const USUAL_FRAMES: u64 = 500;
 
 pub struct Shape {
     pub name: &'static str,
@@ -20,8 +23,12 @@ pub enum Kind {
     Trace(Dialect, fn(&mut Trace, u64) -> Result<()>),
     /// A folder of so many traces.
     Runs,
+    /// Likewise as AnyPS5 leaves it: one summary file has the intervals and the window of each.
+    RunsWithLines,
     /// The function also gets the side, 0 or 1.
     Text(fn(&mut dyn Write, u64, u64) -> Result<()>),
+    /// The task `record` runs it, and so writes the base's input.
+    Program(fn(u64)),
 }
 
 const fn shape(name: &'static str, count: u64, kind: Kind) -> Shape {
@@ -44,11 +51,15 @@ pub const SHAPES: &[Shape] = &[
     shape("pipelines", 100_000, Kind::Trace(Ours, pipelines)),
     shape("block-pairs", 10_000, Kind::Trace(Arms, block_pairs)),
     shape("runs", 100, Kind::Runs),
+    shape("foreign-runs", 100, Kind::RunsWithLines),
     shape("interval-lines", 86_400, Kind::Text(interval_lines)),
     shape("window-lines", 10_000, Kind::Text(window_lines)),
     shape("titles", 10_000, Kind::Text(titles)),
     shape("presentmon-rows", 1_000_000, Kind::Text(presentmon_rows)),
     shape("mangohud-rows", 1_000_000, Kind::Text(mangohud_rows)),
+    shape("recorded-names", 65_000, Kind::Program(programs::names)),
+    shape("recorded-brief-threads", 10_000, Kind::Program(programs::brief_threads)),
+    shape("recorded-frames", 1_000_000, Kind::Program(programs::frames)),
 ];
 
 impl Shape {
@@ -66,17 +77,34 @@ impl Shape {
                 let run = |run| trace(&path.join(format!("{run}.json.gz")), Ours, 2 * run + side, &usual_run);
                 (0..count).try_for_each(run)
             }
+            Kind::RunsWithLines => {
+                fs::create_dir(path)?;
+                let mut out = BufWriter::new(File::create(path.join("aps5-summary.jsonl"))?);
+                for run in 0..count {
+                    let file = format!("aps5-trace-{run}.json.gz");
+                    let mut trace = Trace::create(&path.join(&file), Edges, 2 * run + side)?;
+                    usual_run(&mut trace)?;
+                    let mut line = summary_line(side, &mut fastrand::Rng::with_seed(run));
+                    (line["presents"], line["trace"]) = (USUAL_FRAMES.into(), file.into());
+                    line["window"]["ms"] = (trace.now as f64 / 1e3).into();
+                    trace.finish()?;
+                    interval_lines(&mut out, 60, side)?;
+                    writeln!(out, "{line}")?;
+                }
+                out.flush()
+            }
             Kind::Text(fill) => {
                 let mut out = BufWriter::new(File::create(path)?);
                 fill(&mut out, count, side)?;
                 out.flush()
             }
+            Kind::Program(_) => Ok(()),
         }
     }
 }
 
 fn usual_run(trace: &mut Trace) -> Result<()> {
-    (0..500).try_for_each(|_| {
+    (0..USUAL_FRAMES).try_for_each(|_| {
         (0..100).try_for_each(|span| trace.span(MAIN, format_args!("Step {}", span % 20), 30 * span, 25))?;
         trace.end_frame(3000)
     })

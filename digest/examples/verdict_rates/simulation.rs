@@ -3,7 +3,7 @@
 use std::fmt::Write as _;
 
 use frametrace_format::{FrameTimes, Summary, SummaryWindow};
-use trace_digest::{Capture, CompareOptions, Comparison, Sample, SummaryLine, Verdict};
+use trace_digest::{Capture, CompareOptions, Comparison, Sample, Verdict};
 
 const FRAME_MS: f64 = 14.3;
 const GPU_MS: f64 = 6.0;
@@ -69,7 +69,7 @@ impl Runs {
         let mut capture = Capture::default();
         match self.case.design {
             Design::Traces(_) => capture = Capture::from_reader(self.trace(scale).as_bytes()).expect("it is a trace"),
-            _ => capture.summary = Some(SummaryLine { fields: self.line(scale), json: serde_json::Value::Null }),
+            _ => capture.summary = Some(self.line(scale).into()),
         }
         Sample::of(&capture)
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use frametrace_format::{FrameTimes, Summary, percentile};
+use frametrace_format::{FrameTimes, percentile};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -11,6 +11,7 @@ use super::counters::{self, CounterTrend};
 use super::rank::NameTime;
 use super::threads::{Leader, Thread};
 use super::{Digest, FRAMES_WITHOUT_P99, Phase, gpu_work, ms, pipelines, roles};
+use crate::capture::Tables;
 use crate::{SummaryLine, Warning};
 
 /// Rounding, and a span that began before the window, may add this much.
@@ -42,10 +43,10 @@ pub(super) fn fill(digest: &mut Digest, lines: &[SummaryLine], top: usize) -> Ev
     digest.top_slices_ms_per_frame = digest.phases.iter().filter_map(per_frame_of).take(top).collect();
     digest.threads = workers(lines, digest);
     digest.counters = counters::of_lines(lines);
-    for line in fields().filter(|_| presents > 0) {
-        for (name, mean) in &line.counts_per_frame {
-            *digest.counts_per_frame.entry(name.clone()).or_default() +=
-                mean * (line.presents as f64 / presents as f64);
+    for line in lines.iter().filter(|_| presents > 0) {
+        for (name, mean) in line.tables.counts_per_frame.iter() {
+            *digest.counts_per_frame.entry(name.into()).or_default() +=
+                mean * (line.fields.presents as f64 / presents as f64);
         }
     }
     (digest.gpu_work, digest.pipelines) = (gpu_work::of_lines(lines), pipelines::of_lines(lines));
@@ -86,23 +87,23 @@ fn phases(lines: &[SummaryLine], per_frame: impl Fn(f64) -> Option<f64>) -> Vec<
         in_partial_lines: usize,
         is_wait: bool,
     }
-    let is_partial = |line: &Summary| line.phase_totals_ms.is_empty() && !line.top_phases_ms_per_frame.is_empty();
+    let is_partial = |line: &Tables| line.phase_totals_ms.is_empty() && !line.top_phases_ms_per_frame.is_empty();
     let mut sums: BTreeMap<&str, Sum> = BTreeMap::new();
-    for line in lines.iter().map(|line| &line.fields) {
-        let largest = line.top_phases_ms_per_frame.iter().filter(|_| is_partial(line));
+    for SummaryLine { fields: line, tables, .. } in lines {
+        let largest = tables.top_phases_ms_per_frame.iter().filter(|_| is_partial(tables));
         let largest = largest.map(|(name, ms)| (name, ms * line.presents as f64));
-        for (name, total_ms) in line.phase_totals_ms.iter().map(|(name, &ms)| (name, ms)).chain(largest) {
+        for (name, total_ms) in tables.phase_totals_ms.iter().chain(largest) {
             let sum = sums.entry(name).or_default();
             sum.total_ms += total_ms;
-            sum.self_ms = line.phase_self_ms.get(name).map(|ms| ms + sum.self_ms.unwrap_or(0.0));
-            sum.in_partial_lines += usize::from(is_partial(line));
+            sum.self_ms = tables.self_ms(name).map(|ms| ms + sum.self_ms.unwrap_or(0.0));
+            sum.in_partial_lines += usize::from(is_partial(tables));
             sum.is_wait |= line.frametrace.is_none() && roles::says_wait(&name.to_ascii_lowercase());
         }
         for name in &line.waits {
             sums.entry(name).and_modify(|sum| sum.is_wait = true);
         }
     }
-    let partial_lines = lines.iter().filter(|line| is_partial(&line.fields)).count();
+    let partial_lines = lines.iter().filter(|line| is_partial(&line.tables)).count();
     let phase = |(name, sum): (&str, Sum)| Phase {
         name: name.to_owned(),
         count: None,
@@ -197,25 +198,27 @@ pub struct Worker {
     pub pct: f64,
 }
 
+fn first_largest<'a>(values: impl DoubleEndedIterator<Item = (&'a str, f64)>) -> Option<(String, f64)> {
+    values.rev().max_by(|a, b| a.1.total_cmp(&b.1)).map(|(name, value)| (name.to_owned(), value))
+}
+
 impl IntervalTable {
     pub(crate) fn of(lines: &[&SummaryLine]) -> Self {
-        let first_largest = |values: &indexmap::IndexMap<String, f64>| {
-            values.iter().rev().max_by(|a, b| a.1.total_cmp(b.1)).map(|(name, &value)| (name.clone(), value))
-        };
-        let interval = |line @ SummaryLine { fields, json }: &SummaryLine| Interval {
+        let interval = |line @ SummaryLine { fields, json, tables }: &SummaryLine| Interval {
             start_s: fields.interval_start_s,
             end_s: fields.interval_end_s,
             presents: fields.presents,
             frame_ms: fields.frame_ms,
             gpu_busy_ms_per_present: line.gpu_busy_ms_per_present(),
-            busiest_worker: first_largest(&fields.worker_busy_pct).map(|(thread, pct)| Worker { thread, pct }),
-            top_phase: first_largest(&fields.top_phases_ms_per_frame)
+            busiest_worker: first_largest(fields.worker_busy_pct.iter().map(|(thread, &pct)| (&**thread, pct)))
+                .map(|(thread, pct)| Worker { thread, pct }),
+            top_phase: first_largest(tables.top_phases_ms_per_frame.iter())
                 .map(|(name, ms_per_frame)| Leader { name, ms_per_frame }),
             trace_dropped: fields.trace_dropped,
             owned_draw_counts: json["owned_draw_counts"].clone(),
             graphics_track: json["graphics_track"].clone(),
         };
-        let first = lines.first().map_or(&Value::Null, |line| &line.json);
+        let first = lines.first().map_or(&Value::Null, |line| &*line.json);
         let has_changed = |&index: &usize| lines[index].fields.identity != lines[index - 1].fields.identity;
         Self {
             intervals: lines.iter().copied().map(interval).collect(),

@@ -3,6 +3,7 @@
 mod reading;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use frametrace_format::Summary;
 use indexmap::{IndexMap, IndexSet};
@@ -73,7 +74,7 @@ pub struct RunRow {
     #[serde(skip)]
     pub identity: Option<frametrace_format::Identity>,
     #[serde(skip)]
-    pub summary: Option<serde_json::Value>,
+    pub summary: Option<Arc<serde_json::Value>>,
 }
 
 /// All that a report shows.

@@ -1,5 +1,6 @@
 //! Answers straight from files, with only a few runs' spans in memory at a time.
 
+use std::fs::Metadata;
 use std::path::Path;
 
 use super::{Answer, ChoiceError, choose, numbered};
@@ -36,15 +37,18 @@ impl Answer {
             return Ok(Self::of_one(&input, builds, options)?);
         };
         let paths = [path, change];
-        let read = |side: usize, reading| Input::read_for(Purpose::Side(options.ranges[side]), paths[side], reading);
-        // A folder keeps the cores busy by itself.
-        let inputs = if paths.iter().any(|path| path.is_dir()) {
-            vec![read(0, reading)?, read(1, reading)?]
+        let read = |side: usize, reading: &ReadOptions<'_>| {
+            Input::read_for(Purpose::Side(options.ranges[side]), paths[side], reading)
+        };
+        let sizes = paths.map(|path| path.metadata().ok().filter(Metadata::is_file).map(|file| file.len()));
+        let inputs = if let [Some(base), Some(change)] = sizes {
+            let mut readings = [reading.clone(), reading.clone()];
+            // Progress is that of the larger.
+            readings[usize::from(change <= base)].progress = None;
+            parallel::map(&readings, read).into_iter().collect::<Result<_, _>>()?
         } else {
-            let silent = ReadOptions { progress: None, ..reading.clone() };
-            parallel::map(&[reading, &silent], |side, reading| read(side, reading))
-                .into_iter()
-                .collect::<Result<_, _>>()?
+            // A folder keeps the cores busy by itself, and a mistyped base must not wait for a long file or a pipe.
+            vec![read(0, reading)?, read(1, reading)?]
         };
         Ok(Self::of_two([&inputs[0], &inputs[1]], builds, options)?)
     }

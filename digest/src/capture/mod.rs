@@ -10,6 +10,7 @@ mod presence;
 mod range;
 mod slices;
 mod summary_line;
+mod tables;
 
 use std::sync::{Arc, OnceLock};
 
@@ -23,6 +24,7 @@ pub use self::names::{NameId, Names};
 pub use self::range::{RangeError, TimeRange};
 pub use self::slices::{Slice, Slices};
 pub use self::summary_line::SummaryLine;
+pub(crate) use self::tables::{SharedNames, Tables};
 use crate::Warning;
 
 /// One recording, whichever tool wrote it.

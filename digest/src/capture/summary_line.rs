@@ -1,17 +1,30 @@
 //! One line of a summary file.
 
+use std::sync::Arc;
+
 use frametrace_format::Summary;
 use serde_json::Value;
 
+use super::{SharedNames, Tables};
+
 const COUNT_TABLES: [&str; 2] = ["owned_draw_counts", "graphics_track"];
 
-/// A summary line.
+/// A summary line. Its clones share it.
 #[derive(Clone, Debug)]
 pub struct SummaryLine {
     /// The keys that Frametrace knows.
-    pub fields: Summary,
+    pub fields: Arc<Summary>,
     /// The line as written, unknown keys included.
-    pub json: Value,
+    pub json: Arc<Value>,
+    /// What the digest reads in place of the maps in `fields`, which a [lean](Self::lean) line lacks.
+    pub(crate) tables: Arc<Tables>,
+}
+
+impl From<Summary> for SummaryLine {
+    /// A line that is from no file, and so has no JSON.
+    fn from(fields: Summary) -> Self {
+        Self::new(fields, Value::Null, &mut SharedNames::default())
+    }
 }
 
 impl SummaryLine {
@@ -31,20 +44,35 @@ impl SummaryLine {
         "title",
         "content_version",
     ];
-    pub(crate) fn from_json(json: Value) -> Option<Self> {
-        json.get("presents")?;
-        Some(Self { fields: serde_json::from_value(plainly_spelt(&json)).ok()?, json })
+
+    fn new(fields: Summary, json: Value, names: &mut SharedNames) -> Self {
+        Self { tables: Tables::of(&fields, names).into(), fields: fields.into(), json: json.into() }
     }
 
-    /// Less the JSON that no report reads. An interval line is never printed again, and a run may have very many.
-    pub(crate) fn lean(mut self) -> Self {
-        if let Some(members) = self.json.as_object_mut().filter(|_| self.fields.interval_start_s.is_some()) {
-            let is_read = |key: &str| {
-                Self::IDENTITY_KEYS.contains(&key) || COUNT_TABLES.contains(&key) || key == "trace_dropped_threads"
-            };
-            *members = std::mem::take(members).into_iter().filter(|(key, _)| is_read(key)).collect();
+    pub(crate) fn from_json(json: Value) -> Option<Self> {
+        Self::sharing(json, &mut SharedNames::default())
+    }
+
+    /// One of many lines.
+    pub(crate) fn sharing(json: Value, names: &mut SharedNames) -> Option<Self> {
+        json.get("presents")?;
+        Some(Self::new(serde_json::from_value(plainly_spelt(&json)).ok()?, json, names))
+    }
+
+    /// Less what no report reads. An interval line that no trace takes is never printed again, and a run may have very many.
+    pub(crate) fn lean(mut self, previous: Option<&Self>) -> Self {
+        if self.fields.interval_start_s.is_none() || !self.fields.trace.is_empty() {
+            return self;
         }
-        self
+        Tables::remove_from(Arc::make_mut(&mut self.fields));
+        let is_read = |key: &str| {
+            Self::IDENTITY_KEYS.contains(&key) || COUNT_TABLES.contains(&key) || key == "trace_dropped_threads"
+        };
+        let members = self.json.as_object().into_iter().flatten().filter(|(key, _)| is_read(key));
+        let json = Value::from_iter(members.map(|(key, member)| (key.clone(), member.clone())));
+        // Equal values may differ in the order of their keys, which shows.
+        let alike = previous.filter(|previous| *previous.json == json && previous.json.to_string() == json.to_string());
+        Self { json: alike.map_or_else(|| json.into(), |previous| Arc::clone(&previous.json)), ..self }
     }
 
     /// An interval line's start and end, in seconds from the run's first frame.
@@ -56,16 +84,13 @@ impl SummaryLine {
     /// The name and last value of each counter, and whether it is memory, in bytes.
     pub(crate) fn last_values(&self) -> impl Iterator<Item = (&str, bool, f64)> {
         let resident = self.fields.resident_mib.map(|mib| ("resident", true, mib * f64::from(1 << 20)));
-        let tags = self.fields.live_bytes.iter().map(|(tag, &bytes)| (&**tag, true, bytes as f64));
-        resident
-            .into_iter()
-            .chain(tags)
-            .chain(self.fields.counters.iter().map(|(name, &value)| (&**name, false, value)))
+        let tags = self.tables.live_bytes.iter().map(|(tag, bytes)| (tag, true, bytes));
+        resident.into_iter().chain(tags).chain(self.tables.counters.iter().map(|(name, value)| (name, false, value)))
     }
 
     /// The mean of each count per frame, by the name that it has among counters.
     pub(crate) fn means(&self) -> impl Iterator<Item = (String, f64)> {
-        self.fields.counts_per_frame.iter().map(|(name, &mean)| ([name, super::PER_FRAME].concat(), mean))
+        self.tables.counts_per_frame.iter().map(|(name, mean)| ([name, super::PER_FRAME].concat(), mean))
     }
 
     /// What AnyPS5 counted over all of the line's frames.

@@ -15,7 +15,8 @@ fn key(run: &Sample) -> Option<Key> {
     let it = Some(&run.digest).filter(|digest| digest.frames > 0)?;
     let phases = Vec::from_iter(it.phases.iter().map(|phase| (&phase.name, phase.total_ms)));
     let figures =
-        serde_json::to_string(&(it.frames, it.window_ms, it.gpu_busy_ms_per_present, &it.summary, phases)).ok()?;
+        serde_json::to_string(&(it.frames, it.window_ms, it.gpu_busy_ms_per_present, it.summary.as_deref(), phases))
+            .ok()?;
     Some((it.identity.as_ref().map(Build::of), run.frames_ns.clone(), figures))
 }
 

@@ -2,37 +2,59 @@
 
 use std::io::ErrorKind;
 use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use frametrace_format::FrameTimes;
 
 use super::json::MAX_NS;
-use super::{Problem, Purpose, ReadError, summary};
+use super::{Problem, ReadError, summary};
 use crate::{Capture, SummaryLine, Warning};
 
 const SUMMARY_FILE: &str = "aps5-summary.jsonl";
 /// `window.ms` is rounded to the microsecond.
 const ROUNDING_NS: i64 = 500;
 
+type Lines = (Vec<SummaryLine>, Vec<Warning>);
+
+/// The summary file that a folder's traces share, which is read for the first that needs it.
+#[derive(Default)]
+pub(super) struct SummaryFile(Mutex<Option<Arc<Lines>>>);
+
+impl SummaryFile {
+    fn read(&self, path: &Path) -> Result<Arc<Lines>, Problem> {
+        match &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner) {
+            Some(read) => Ok(Arc::clone(read)),
+            unread => Ok(Arc::clone(unread.insert(super::open(path, None, |text| summary::lines(text, true))?.into()))),
+        }
+    }
+}
+
 /// Gives a capture the last summary line that names its file and counts its frames. Since traces get renamed, a line
 /// may also name another file, if the user chose it or it has these very frame times. Returns whether there was one.
-pub(super) fn attach_summary(capture: &mut Capture, trace: &Path, chosen: Option<&Path>) -> Result<bool, ReadError> {
+pub(super) fn attach_summary(
+    capture: &mut Capture,
+    trace: &Path,
+    chosen: Option<&Path>,
+    file: &SummaryFile,
+) -> Result<bool, ReadError> {
     let path = chosen.map_or_else(|| trace.with_file_name(SUMMARY_FILE), Path::to_owned);
-    let (lines, warnings) = match super::open(&path, None, |stream| summary::lines(stream, Purpose::Any)) {
+    let read = match file.read(&path) {
         Ok(read) => read,
         Err(problem) if chosen.is_some() => return Err(ReadError { path, problem }),
         Err(Problem::Io(error)) if error.kind() == ErrorKind::NotFound => return Ok(false),
-        Err(problem) => (Vec::new(), vec![Warning::Damaged(problem.to_string())]),
+        Err(problem) => Arc::new((Vec::new(), vec![Warning::Damaged(problem.to_string())])),
     };
-    capture.warnings.extend(warnings.into_iter().map(|warning| warning.in_file(&path)));
+    let (lines, warnings) = &*read;
+    capture.warnings.extend(warnings.iter().map(|warning| warning.clone().in_file(&path)));
 
     let file_name = trace.file_name().unwrap_or_default().to_string_lossy();
     let (named, others): (Vec<_>, Vec<_>) =
-        lines.into_iter().partition(|line| without_gz(&line.fields.trace) == without_gz(&file_name));
+        lines.iter().partition(|line| without_gz(&line.fields.trace) == without_gz(&file_name));
     let is_expected = !named.is_empty() || chosen.is_some();
     // A file name does not identify a run, since sandboxed runs repeat the process id.
     let is_candidate = |line: &SummaryLine| chosen.is_some() || has_frame_times(capture, line);
     let candidates = others.into_iter().filter(|line| line.fields.interval_start_s.is_none() && is_candidate(line));
-    let Some((end_ns, line)) = candidates.chain(named).rev().find_map(|line| Some((end_ns(capture, &line)?, line)))
+    let Some((end_ns, line)) = candidates.chain(named).rev().find_map(|line| Some((end_ns(capture, line)?, line)))
     else {
         // Presents come last, so a trace that was cut off lacks those that its line counts.
         let is_cut = capture.is_cut_off();
@@ -43,7 +65,7 @@ pub(super) fn attach_summary(capture: &mut Capture, trace: &Path, chosen: Option
     if line.json.pointer("/trace_dropped_threads/gpu").is_some() {
         note_gpu_loss(capture);
     }
-    capture.summary = Some(line);
+    capture.summary = Some(line.clone());
     Ok(true)
 }
 

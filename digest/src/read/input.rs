@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use frametrace_format::Summary;
 
-use super::anyps5::without_gz;
+use super::anyps5::{SummaryFile, without_gz};
 use super::summary::{Launch, launch};
 use super::{Content, Problem, Purpose, ReadError, ReadOptions, read_file};
 use crate::compare::SIDE_NAMES;
@@ -56,7 +56,7 @@ impl Input {
                 added => added?,
             }
         } else {
-            input.warnings = input.add(path, read_file(path, options, purpose)?);
+            input.warnings = input.add(path, read_file(path, options, purpose, &SummaryFile::default())?);
             // In a folder, a bench file's intervals are in the summary file too.
             let of_bench = input.runs.first().map(|run| &run.capture.intervals).filter(|lines| !lines.is_empty());
             input.intervals = input.intervals.or_else(|| of_bench.cloned());
@@ -206,7 +206,7 @@ impl Input {
         for Run { capture, .. } in &self.runs {
             match (&capture.summary, window_start(capture)) {
                 (Some(line), _) if capture.is_summary_only() => {
-                    named.entry(without_gz(&line.fields.trace)).or_default().push(&line.fields);
+                    named.entry(without_gz(&line.fields.trace)).or_default().push(&*line.fields);
                 }
                 (_, Some(start)) if !capture.was_killed() => finished.entry(start).or_default().push(capture),
                 _ => {}

@@ -19,6 +19,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use self::anyps5::SummaryFile;
 pub use self::error::{Problem, ReadError};
 pub use self::input::{Input, Run};
 pub(crate) use self::purpose::Purpose;
@@ -54,7 +55,7 @@ impl Capture {
 
     /// Likewise, with options.
     pub fn read_with(path: &Path, options: &ReadOptions<'_>) -> Result<Self, ReadError> {
-        read_file(path, options, Purpose::Any)?.into_only().map_err(ReadError::at(path))
+        read_file(path, options, Purpose::Any, &SummaryFile::default())?.into_only().map_err(ReadError::at(path))
     }
 
     /// Reads one run that is not in a file, plain or gzip.
@@ -109,7 +110,12 @@ impl Content {
     }
 }
 
-fn read_file(path: &Path, options: &ReadOptions<'_>, purpose: Purpose) -> Result<Content, ReadError> {
+fn read_file(
+    path: &Path,
+    options: &ReadOptions<'_>,
+    purpose: Purpose,
+    beside: &SummaryFile,
+) -> Result<Content, ReadError> {
     let mut content =
         open(path, options.progress, |stream| parse(stream, options, purpose)).map_err(ReadError::at(path))?;
     if let [capture] = &mut content.runs[..]
@@ -118,7 +124,7 @@ fn read_file(path: &Path, options: &ReadOptions<'_>, purpose: Purpose) -> Result
         && options.frame_marker.is_none()
         && (!capture.frames.boundaries_ns.is_empty() || options.summary.is_some())
     {
-        content.lacks_end &= !anyps5::attach_summary(capture, path, options.summary.as_deref())?;
+        content.lacks_end &= !anyps5::attach_summary(capture, path, options.summary.as_deref(), beside)?;
     }
     content.conclude();
     Ok(content)
@@ -142,7 +148,7 @@ fn parse(mut stream: Stream, options: &ReadOptions<'_>, purpose: Purpose) -> Res
         Format::CapFrameX => (log::read_capframex(stream, options.stream.as_deref())?, true),
         Format::Bench => (bench::read(stream)?, true),
         Format::Summaries => {
-            let (lines, warnings) = summary::lines(stream, purpose)?;
+            let (lines, warnings) = summary::lines(stream, purpose != Purpose::Any)?;
             let intervals = lines.iter().filter(|line| line.fields.interval_start_s.is_some()).cloned().collect();
             let runs = Some(summary::runs(lines)).filter(|runs| !runs.is_empty()).ok_or(Problem::NoSummaryLines)?;
             return Ok(Content { runs, summary_file: Some((intervals, warnings)), ..Content::default() });

@@ -1,8 +1,9 @@
 //! Reads many files at once, and keeps of each only what it is read for.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use super::anyps5::SummaryFile;
 use super::{Content, ReadError, ReadOptions, read_file};
 use crate::{TimeRange, parallel};
 
@@ -26,9 +27,8 @@ impl Purpose {
         if let Self::Alone(ranges) = self { Self::Side(ranges[side]) } else { self }
     }
 
-    /// One of a folder's files.
-    fn read(self, path: &Path, options: &ReadOptions<'_>, is_newest: bool) -> Result<Content, ReadError> {
-        let mut content = read_file(path, options, self)?;
+    /// For one of a folder's files.
+    fn reduced(self, mut content: Content, is_newest: bool) -> Content {
         for capture in &mut content.runs {
             let has_arms = capture.header.as_ref().is_some_and(|header| header.ab_switch.is_some());
             match self {
@@ -37,24 +37,21 @@ impl Purpose {
                 Self::Alone(_) | Self::Any => {}
             }
         }
-        Ok(content)
+        content
     }
 
     /// The files are in the order of their age. Progress is that of them all.
     pub(super) fn read_all(self, files: &[PathBuf], options: &ReadOptions<'_>) -> Vec<Result<Content, ReadError>> {
         let size: u64 = files.iter().filter_map(|file| file.metadata().ok()).map(|data| data.len()).sum();
-        let done = AtomicU64::new(0);
+        let (done, beside) = (AtomicU64::new(0), SummaryFile::default());
         parallel::map(files, |index, path| {
             let own_done = AtomicU64::new(0);
             let report = |bytes: u64, _| {
                 let more = bytes - own_done.swap(bytes, Relaxed);
                 options.progress.inspect(|progress| progress(done.fetch_add(more, Relaxed) + more, size));
             };
-            self.read(
-                path,
-                &ReadOptions { progress: Some(&report), ..options.clone() },
-                index + NEWEST_FILES >= files.len(),
-            )
+            let content = read_file(path, &ReadOptions { progress: Some(&report), ..options.clone() }, self, &beside)?;
+            Ok(self.reduced(content, index + NEWEST_FILES >= files.len()))
         })
     }
 }

@@ -66,7 +66,7 @@ impl Fingerprint {
         });
         Self {
             frames: hash(&json((run.frames, run.frame_ms, &run.commit))),
-            line: run.summary.as_ref().map(json).map_or(0, short),
+            line: run.summary.as_deref().map(json).map_or(0, short),
             totals: short(json((run.gpu_busy_ms_per_present, totals))),
             spans: short(json(spans)),
         }

@@ -33,7 +33,7 @@ struct Candidate {
 /// The lines in the order in which they get room: the sides take turns, each with those first that the bot accepts.
 fn candidates(runs: &[RunRow], line_bytes: usize) -> Vec<Candidate> {
     let mut turns = [0, 0];
-    let mut lines = Vec::from_iter(runs.iter().enumerate().filter_map(|(run, it)| Some((run, it.summary.as_ref()?))));
+    let mut lines = Vec::from_iter(runs.iter().enumerate().filter_map(|(run, it)| Some((run, it.summary.as_deref()?))));
     lines.sort_by_key(|(_, line)| !is_accepted(line));
     let mut lines = Vec::from_iter(lines.into_iter().map(|(run, line)| {
         let side = usize::from(runs[run].side == Some("change"));

@@ -108,7 +108,7 @@ fn was_cut_short(capture: &Capture) -> bool {
 /// The recorder's line, or the one that it would have written had it lived.
 fn summary(capture: &Capture) -> serde_json::Value {
     let header = match (&capture.summary, &capture.header) {
-        (Some(line), _) => return line.json.clone(),
+        (Some(line), _) => return (*line.json).clone(),
         (None, Some(header)) if capture.declares_waits() && capture.frames.count() > 0 => header,
         _ => return serde_json::Value::Null,
     };

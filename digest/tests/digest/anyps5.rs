@@ -99,6 +99,17 @@ fn the_last_line_that_fits_the_trace_ends_its_window() {
 }
 
 #[test]
+fn each_of_a_folder_s_traces_gets_its_own_line_of_their_one_file() {
+    let folder = tempdir().unwrap();
+    let runs = [("a.json.gz", 60.0), ("b.json.gz", 70.0), ("c.json.gz", 80.0)];
+    saved(folder.path(), SUMMARY, runs.map(|(file, ms)| line(file, 3, ms).to_string()).join("\n"));
+    runs.iter().for_each(|(file, _)| drop(saved(folder.path(), file, trace(""))));
+    let report = json_report(&[folder.path()]);
+    let rows = report["runs"].as_array().unwrap().iter().map(|run| json!([run["file"], run["frame_ms"]["max"]]));
+    assert_eq!(Value::from_iter(rows), json!([["a.json.gz", 30.0], ["b.json.gz", 40.0], ["c.json.gz", 50.0]]));
+}
+
+#[test]
 fn another_run_s_line_is_not_used() {
     let report = report_with(&trace(""), &line("a.json.gz", 9, 80.0).to_string());
     assert_eq!((&report["frames"], &report["summary"]), (&json!(2), &Value::Null));

@@ -90,3 +90,28 @@ fn threads_and_names_from_outside_the_blocks_change_no_figure() {
     assert_eq!(crowded["causes"][0]["name"], "Draw");
     assert_eq!([&crowded["metrics"], &crowded["causes"]], [&plain["metrics"], &plain["causes"]]);
 }
+
+#[test]
+fn lean_interval_lines_give_the_answer_of_whole_ones() {
+    let line = |second: u64| {
+        let (gpu, phase) = (if second < 3 { "A" } else { "B" }, format!("Load {}", second % 2));
+        json!({
+            "commit": "a", "gpu": gpu, "frametrace": 1, "presents": 60, "interval_start_s": second,
+            "window": {"first_present": 60 * second, "ms": 1000}, "graphics_track": {"draws": second / 2},
+            "phase_totals_ms": {"Draw": 300, &phase: 60 * second}, "phase_self_ms": {"Draw": 120, &phase: 6},
+            "top_phases_ms_per_frame": {"Draw": 5, &phase: second}, "counts_per_frame": {"binds": second},
+            "counters": {"jobs": second}, "live_bytes": {"textures": 1000 * second},
+        })
+    };
+    let (root, reading) = (tempdir().unwrap(), ReadOptions::default());
+    let path = saved(root.path(), "summary.jsonl", Vec::from_iter((0..8).map(|at| line(at).to_string())).join("\n"));
+    let answers = [None, Some("4:3".parse().unwrap())].map(|range| {
+        let options = DigestOptions { ranges: [range; 2], ..DigestOptions::default() };
+        let lean = json!(Answer::read((&path, None), &[], &reading, &options).unwrap());
+        assert_eq!(lean, json!(Answer::of_one(&Input::read(&path, &reading).unwrap(), &[], &options).unwrap()));
+        lean
+    });
+    let draw = &answers[0]["phases"][0];
+    assert_eq!([&draw["name"], &draw["total_ms"], &draw["self_ms"]], [&json!("Draw"), &json!(2400.0), &json!(960.0)]);
+    assert_eq!(answers.map(|answer| answer["identity"]["gpu"].clone()), ["A", "B"]);
+}

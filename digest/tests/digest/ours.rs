@@ -72,7 +72,7 @@ fn links_counters_and_the_summary_reach_the_capture() {
     assert_eq!(capture.tracks[1].queue.as_deref(), Some("graphics 0"));
     assert_eq!((capture.counters[0].is_bytes, &capture.counters[0].samples), (true, &vec![(MS, 4096.0)]));
     assert!(capture.warnings.contains(&Warning::Note("Mind this.".into())));
-    assert_eq!((capture.frames.first_present, capture.summary.unwrap().fields), (50, summary));
+    assert_eq!((capture.frames.first_present, &*capture.summary.unwrap().fields), (50, &summary));
 }
 
 /// Three frames of 10 ms. Two queues are busy for 6 ms of the first, 2 of the second and 1 of the third.

@@ -4,15 +4,14 @@ mod handover;
 mod ledger;
 mod path;
 mod route;
+mod scene;
 mod sweep;
 
 use std::cell::OnceCell;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::OnceLock;
 
-use foldhash::HashMap;
 use frametrace_format::percentile;
 use serde::Serialize;
 
@@ -21,18 +20,17 @@ pub(crate) use self::ledger::{Series, Times};
 use self::path::{Account, Walk};
 pub(super) use self::path::{Place, Spent};
 pub use self::route::{CriticalPath, Leg};
+use self::scene::Scene;
 use self::sweep::Sweep;
 use super::rank::{Largest, SpanTime, Tally};
-use super::roles::{self, Role, Roles};
-use super::{DigestOptions, Wait, bound, frame_start_ms, length_ns, ms};
-use crate::{Capture, Frames, NameId};
+use super::roles::{self, Roles};
+use super::{DigestOptions, Wait, frame_start_ms, length_ns, ms};
+use crate::{Capture, Frames};
 
 /// Stands for a span's name where a thread ran the program's own code outside any span.
 pub const NO_SPAN: &str = "(outside any span)";
 /// Enough for a steady median of each span's time.
 const TYPICAL_FRAMES: usize = 15;
-/// Looking at each of so many is cheaper than finding out which to look at.
-const FEW_TRACKS: usize = 32;
 /// AnyPS5's digest lists this many.
 const SLICES_LISTED: usize = 4;
 /// Beside time that nothing explains, work must make up this share of a frame's excess to be its cause.
@@ -86,84 +84,6 @@ pub(super) struct PathShares {
     pub presenting: f64,
     /// In other declared waits that no work explains.
     pub blocked: f64,
-}
-
-/// What every walk through one capture needs.
-struct Scene<'a> {
-    capture: &'a Capture,
-    roles: &'a Roles,
-    is_cut_off: bool,
-    /// The tracks that have spans.
-    active: Vec<usize>,
-    /// For each track, the first of its name: the threads of a pool count as one.
-    thread_of: Vec<usize>,
-    track_by_id: HashMap<u32, usize>,
-    follows_display: OnceLock<bool>,
-}
-
-impl<'a> Scene<'a> {
-    fn new(capture: &'a Capture, roles: &'a Roles) -> Self {
-        let tracks = || capture.tracks.iter().enumerate();
-        let mut first_by_name = HashMap::default();
-        Self {
-            capture,
-            roles,
-            is_cut_off: capture.is_cut_off(),
-            active: tracks().filter(|(_, track)| track.has_spans()).map(|(index, _)| index).collect(),
-            thread_of: tracks().map(|(index, track)| *first_by_name.entry(&track.name).or_insert(index)).collect(),
-            track_by_id: capture.track_by_id(),
-            follows_display: OnceLock::new(),
-        }
-    }
-
-    /// Those of some rising tracks that may have a span in this time.
-    fn near(&self, tracks: &[usize], span_ns: &Range<i64>) -> Vec<usize> {
-        if tracks.len() <= FEW_TRACKS {
-            return tracks.to_vec();
-        }
-        let mut near = self.capture.tracks_near(span_ns);
-        near.retain(|track| tracks.binary_search(track).is_ok());
-        near
-    }
-
-    fn follows_display(&self) -> bool {
-        *self.follows_display.get_or_init(|| bound::may_follow_display(self.capture.frames.lengths_ns().collect()))
-    }
-
-    /// Whether the track may have a span in the frame, and lost none.
-    fn has_work_in(&self, track: usize, frame: usize) -> bool {
-        let (track, frames) = (&self.capture.tracks[track], &self.capture.frames);
-        (!track.folded.is_empty() || track.slices.overlapping(frames.bounds_ns(frame)).next().is_some())
-            && track.covered(frames).contains(&frame)
-    }
-
-    fn place(&self, track: usize, name: NameId, is_wait: bool) -> Place {
-        let spent = match self.roles.role(name, is_wait) {
-            Role::Work => Spent::Work(name),
-            Role::Blocked => Spent::Blocked(name),
-            Role::Paced => Spent::Paced(name),
-        };
-        (self.thread_of[track], spent)
-    }
-
-    /// The self times of a track's folded spans in one frame. A sum over several frames is spread evenly over their time.
-    fn folded_in(&self, track: usize, frame: usize, most: usize) -> impl Iterator<Item = (Place, f64)> {
-        let (folded, bounds) = (&self.capture.tracks[track].folded, self.capture.frames.bounds_ns(frame));
-        let begun = &folded[..folded.partition_point(|folded| folded.at_ns < bounds.end)];
-        let latest_ns = begun.last().map_or(0, |last| last.at_ns).min(bounds.start);
-        let recent = &begun[begun.partition_point(|folded| folded.at_ns < latest_ns)..];
-        recent.iter().take(most).filter_map(move |folded| {
-            let share = match folded.until_ns.filter(|&until_ns| until_ns > folded.at_ns) {
-                Some(until_ns) => {
-                    let overlap = folded.at_ns.max(bounds.start)..until_ns.min(bounds.end);
-                    length_ns(&overlap) / length_ns(&(folded.at_ns..until_ns))
-                }
-                None => f64::from(folded.at_ns >= bounds.start),
-            };
-            let ns = share * folded.totals.self_ns as f64;
-            (ns > 0.0).then(|| (self.place(track, folded.name, folded.is_wait), ns))
-        })
-    }
 }
 
 impl Frames {
@@ -310,6 +230,7 @@ impl<'a> Causes<'a> {
         }
     }
 
+    /// `on_path` is in the order of its places.
     fn cause(&self, frame: usize, on_path: &[Growth]) -> Option<Growth> {
         let bounds = self.scene.capture.frames.bounds_ns(frame);
         let frame_ns = length_ns(&bounds);
@@ -323,7 +244,8 @@ impl<'a> Causes<'a> {
             return work.max_by(|a, b| a.ns.total_cmp(&b.ns)).filter(|_| unexplained_ns < frame_ns / 2.0);
         }
         let is_convincing = |growth: &Growth| growth.grown_ns >= CONVINCING_SHARE * excess_ns;
-        let (work, typical_work) = (Walk::all_work(&self.scene, frame, bounds.end), self.typical_work());
+        let is_on_path = |thread| on_path.binary_search_by_key(&thread, |growth| growth.place.0).is_ok();
+        let (work, typical_work) = (Walk::all_work(&self.scene, frame, bounds.end, is_on_path), self.typical_work());
         // Work that is as long as ever has not grown because the path now leads through it. It is the cause only if
         // nothing did grow.
         let in_itself = |growth: &Growth| match work.get(&growth.place) {
@@ -344,6 +266,7 @@ impl<'a> Causes<'a> {
         }
         // The trail ends in a wait. Work that filled far more of this frame than it usually does is then the likely
         // reason; a thread that is always busy merely had longer to run.
+        let work = Walk::all_work(&self.scene, frame, bounds.end, |_| true);
         let anywhere = self.growths(&work, typical_work, frame_ns / self.typical_ns.max(1.0));
         let stands_out =
             |growth: &Growth| growth.ns >= 2.0 * growth.typical_ns && growth.grown_ns >= NOTABLE_SHARE * frame_ns;
@@ -374,7 +297,7 @@ impl<'a> Causes<'a> {
 
     /// Spans that outlast a typical frame count here, or a thread with long ones would seem to be typically idle.
     fn typical_work(&self) -> &Account {
-        let of_frame = |&frame: &usize| Walk::all_work(&self.scene, frame, i64::MAX);
+        let of_frame = |&frame: &usize| Walk::all_work(&self.scene, frame, i64::MAX, |_| true);
         self.typical_work.get_or_init(|| medians(&Vec::from_iter(self.typical_frames.iter().map(of_frame))))
     }
 

@@ -136,12 +136,11 @@ impl<'a> Walk<'a> {
         self.visits.iter_mut().for_each(|visits| visits.push((track, span.clone())));
     }
 
-    /// The work that every track did in the frame and finished by `done_by_ns`, whether or not the frame waited for it.
-    pub fn all_work(scene: &'a Scene<'a>, frame: usize, done_by_ns: i64) -> Account {
+    /// The work that some threads did in the frame and finished by `done_by_ns`, whether or not the frame waited for it.
+    pub fn all_work(scene: &'a Scene<'a>, frame: usize, done_by_ns: i64, is_wanted: impl Fn(usize) -> bool) -> Account {
         let mut walk = Self::new(scene, frame, &[], FULL_EFFORT);
-        for track in
-            scene.near(&scene.active, &walk.bounds).into_iter().filter(|&track| scene.has_work_in(track, frame))
-        {
+        let counts = |&track: &usize| is_wanted(scene.thread_of[track]) && scene.has_work_in(track, frame);
+        for track in scene.near(&scene.active, &walk.bounds).into_iter().filter(counts) {
             let (mut at_ns, mut trail) = (walk.bounds.end, Trail::default());
             while at_ns > walk.bounds.start {
                 let stretch = walk.stretch_before(track, walk.bounds.start..at_ns, &mut trail);
