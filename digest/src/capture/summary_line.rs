@@ -71,7 +71,8 @@ impl SummaryLine {
         let members = self.json.as_object().into_iter().flatten().filter(|(key, _)| is_read(key));
         let json = Value::from_iter(members.map(|(key, member)| (key.clone(), member.clone())));
         // Equal values may differ in the order of their keys, which shows.
-        let alike = previous.filter(|previous| *previous.json == json && previous.json.to_string() == json.to_string());
+        let spelt = |json: &Value| json.to_string();
+        let alike = previous.filter(|previous| *previous.json == json && spelt(&previous.json) == spelt(&json));
         Self { json: alike.map_or_else(|| json.into(), |previous| Arc::clone(&previous.json)), ..self }
     }
 
